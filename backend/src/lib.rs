@@ -1,0 +1,1 @@
+//! The passes of the Vx compiler that use MLIR and LLVM.

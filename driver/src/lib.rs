@@ -1,0 +1,1 @@
+//! A nanopass compiler for Vx.

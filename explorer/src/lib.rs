@@ -1,0 +1,1 @@
+//! A terminal explorer for the passes of the Vx compiler.

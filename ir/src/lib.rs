@@ -1,0 +1,1 @@
+//! The intermediate representations of the Vx compiler.
