@@ -1,1 +1,50 @@
-//! The intermediate representations of the Vx compiler.
+//! The intermediate representations of the Vx compiler, and what they share.
+//!
+//! | IR | Shape |
+//! |---|---|
+//! | [`surface`] | a syntax tree |
+//! | [`core`] | a typed tree, in which every borrow and type argument is explicit |
+//! | [`cfg`] | basic blocks over places |
+//!
+//! A *language* is one of the three plus the [`Fact`]s that hold so far. Nothing in this crate
+//! transforms a program: that is the job of the passes.
+
+/// Declares typed 32-bit ids. The type says which table an id points into.
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+        pub struct $name(u32);
+        cranelift_entity::entity_impl!($name);
+    )*};
+}
+
+pub mod cfg;
+pub mod code;
+pub mod core;
+pub mod decls;
+pub mod diagnostic;
+pub mod fact;
+pub mod inline_mlir;
+pub mod lang;
+pub mod names;
+pub mod origin;
+pub mod prim;
+pub mod program;
+pub mod source;
+pub mod surface;
+pub mod syntax;
+pub mod traits;
+pub mod tree;
+pub mod ty;
+
+pub use code::Code;
+pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+pub use diagnostic::Diagnostic;
+pub use fact::Fact;
+pub use lang::Lang;
+pub use origin::{Origin, Sugar};
+pub use source::{Sources, Span};
+
+/// An interned string. It compares and sorts by its text, so its order is the same on every run.
+pub type Symbol = ustr::Ustr;

@@ -1,0 +1,208 @@
+//! Cfg: basic blocks of statements over places. It is generic until `monomorphize`.
+//!
+//! Nothing unwinds in Vx, so a call is an ordinary statement and does not end its block. Types
+//! match exactly: after something of type `!`, the block ends in `Unreachable`.
+
+mod visit;
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+pub use visit::Access;
+
+use crate::decls::{Callee, Decls, VariantId};
+use crate::inline_mlir::InlineMlir;
+use crate::prim::{BinaryOp, Constant, Prim, Scalar, UnaryOp};
+pub use crate::program::Local;
+pub use crate::tree::LocalId;
+use crate::ty::{Mutability, Ty};
+use crate::{EntityRef, Origin, PrimaryMap};
+
+ids! {
+    BlockId,
+}
+
+impl BlockId {
+    /// Where a function starts. Nothing jumps to it.
+    pub const ENTRY: BlockId = BlockId(0);
+}
+
+pub type Program = crate::program::Program<Body>;
+
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// The parameters are the first locals.
+    pub param_count: usize,
+    /// Every read of a local comes after a write to all of it, on every path.
+    pub locals: PrimaryMap<LocalId, Local>,
+    pub blocks: PrimaryMap<BlockId, Block>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    pub terminator: Terminator,
+    /// The terminator's.
+    pub origin: Origin,
+}
+
+/// `target = value`. The value is read whole before the target is written, so the two may overlap.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    /// `None` if the value is not wanted.
+    pub target: Option<Place>,
+    pub value: Rvalue,
+    /// The type of `value`.
+    pub ty: Ty,
+    pub origin: Origin,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Place {
+    pub local: LocalId,
+    pub path: SmallVec<[Step; 1]>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Step {
+    /// Through a reference or raw pointer.
+    Deref,
+    /// As `core::ExprKind::Field`.
+    Field(VariantId, u32),
+    /// The element of an array, or the one so many places on from a raw pointer. The local has any
+    /// integer type.
+    Index(LocalId),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Operand {
+    Copy(Place),
+    /// The place has a type that is not `Copy`.
+    Move(Place),
+    Constant(Constant, Ty),
+}
+
+#[derive(Clone, Debug)]
+pub enum Rvalue {
+    Use(Operand),
+    /// A function as a pointer.
+    Function(Callee),
+    Borrow(Mutability, Place),
+    /// A struct, tuple, array, `|A| -> R` or variant, with its fields in declared order.
+    Construct(VariantId, Vec<Operand>),
+    Repeat(Operand),
+    Unary(UnaryOp, Operand),
+    /// As [`BinaryOp::apply`] defines it, or `==` and `!=` on two addresses. Once there are no
+    /// implicit checks, operands for which it would trap cannot occur.
+    Binary(BinaryOp, Operand, Operand),
+    /// As [`crate::prim::cast`] defines it, or from a reference, pointer or integer to a pointer,
+    /// or from a pointer to a reference.
+    Cast(Operand),
+    /// The number of the variant that an enum holds, as a `u32`.
+    Tag(Place),
+    /// Makes a `|A| -> R` out of a reference to anything callable, until `lower-callables`.
+    Erase(Operand),
+    Call(Callee, Vec<Operand>),
+    /// Calls a function pointer. Until `lower-callables`, it calls any callable or reference to one.
+    Invoke(Operand, Vec<Operand>),
+    Mlir(Arc<InlineMlir>, Vec<Operand>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Terminator {
+    Goto(BlockId),
+    If(Operand, BlockId, BlockId),
+    /// On an integer. The last block is for all other values.
+    Switch(Operand, Vec<(Scalar, BlockId)>, BlockId),
+    Return(Operand),
+    /// Control never gets here.
+    Unreachable,
+}
+
+impl From<LocalId> for Place {
+    fn from(local: LocalId) -> Place {
+        Place { local, path: SmallVec::new() }
+    }
+}
+
+impl Place {
+    pub fn then(mut self, step: Step) -> Place {
+        self.path.push(step);
+        self
+    }
+
+    /// The local, if the place is all of it.
+    pub fn as_local(&self) -> Option<LocalId> {
+        self.path.is_empty().then_some(self.local)
+    }
+}
+
+impl Step {
+    /// The type that this step reaches from a place of type `base`, if it applies to one.
+    pub fn apply(self, base: Ty, decls: &Decls) -> Option<Ty> {
+        match self {
+            Step::Deref => base.pointee(),
+            Step::Field(variant, index) => decls.field_type(base, variant, index),
+            Step::Index(_) => base.element(),
+        }
+    }
+}
+
+impl Operand {
+    pub const VOID: Operand = Operand::Constant(Constant::Void, Ty::VOID);
+
+    pub fn scalar(value: Scalar, ty: Prim) -> Operand {
+        Operand::Constant(Constant::Scalar(value), Ty::prim(ty))
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Operand::Copy(place) | Operand::Move(place) => Some(place),
+            Operand::Constant(..) => None,
+        }
+    }
+
+    pub fn as_scalar(&self) -> Option<Scalar> {
+        if let Operand::Constant(Constant::Scalar(value), _) = *self { Some(value) } else { None }
+    }
+}
+
+impl Body {
+    pub fn params(&self) -> impl Iterator<Item = LocalId> + use<> {
+        (0..self.param_count).map(LocalId::new)
+    }
+
+    pub fn add_temporary(&mut self, ty: Ty, origin: Origin) -> LocalId {
+        self.locals.push(Local { name: None, ty, mutable: false, origin })
+    }
+
+    /// Adds an empty block that ends in `Unreachable`.
+    pub fn add_block(&mut self, origin: Origin) -> BlockId {
+        self.blocks.push(Block {
+            statements: Vec::new(),
+            terminator: Terminator::Unreachable,
+            origin,
+        })
+    }
+
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.blocks.values().flat_map(|block| &block.statements)
+    }
+
+    pub fn statements_mut(&mut self) -> impl Iterator<Item = &mut Statement> {
+        self.blocks.values_mut().flat_map(|block| &mut block.statements)
+    }
+
+    pub fn place_type(&self, place: &Place, decls: &Decls) -> Ty {
+        place.path.iter().fold(self.locals[place.local].ty, |ty, step| {
+            step.apply(ty, decls).expect("a verified place is well typed")
+        })
+    }
+
+    pub fn operand_type(&self, operand: &Operand, decls: &Decls) -> Ty {
+        match operand {
+            Operand::Copy(place) | Operand::Move(place) => self.place_type(place, decls),
+            Operand::Constant(_, ty) => *ty,
+        }
+    }
+}

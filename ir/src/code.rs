@@ -1,0 +1,105 @@
+//! The codes of errors and warnings.
+
+macro_rules! codes {
+    ($($name:ident = $text:literal,)*) => {
+        /// A kind of mistake. Those from 9001 are this compiler's own; the rest match the public
+        /// Vx compiler's.
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, strum::VariantArray)]
+        pub enum Code { $($name,)* }
+
+        impl Code {
+            pub fn text(self) -> &'static str {
+                match self { $(Code::$name => $text,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    StrayToken = "E1001",
+    EarlyEnd = "E1002",
+    ExpectedName = "E1003",
+    ExpectedType = "E1004",
+    ExpectedExpression = "E1005",
+    UnclosedBracket = "E1006",
+    MissingSemicolon = "E1007",
+    MissingComma = "E1008",
+    BadMacroCall = "E1013",
+    UnknownVariable = "E2001",
+    UnknownFunction = "E2002",
+    UnknownVariant = "E2004",
+    UnknownField = "E2005",
+    UnknownMethod = "E2007",
+    LetType = "E3001",
+    ReturnType = "E3002",
+    ArgumentType = "E3003",
+    ArithmeticOperands = "E3004",
+    ComparisonOperands = "E3005",
+    LogicOperands = "E3006",
+    BranchTypes = "E3007",
+    PayloadType = "E3008",
+    PayloadCount = "E3009",
+    ArgumentCount = "E3010",
+    BadCast = "E3011",
+    FieldType = "E3012",
+    MissingField = "E3013",
+    RangeEnds = "E3014",
+    UnmetBound = "E3015",
+    CannotInfer = "E3016",
+    ClosureArguments = "E3017",
+    BadArrayLiteral = "E3018",
+    PatternOutOfRange = "E3019",
+    MissingArm = "E3020",
+    MissingReturn = "E3028",
+    UnknownType = "E3029",
+    BadOperator = "E3030",
+    BadCopy = "E3031",
+    EndlessInstances = "E3032",
+    AmbiguousMethod = "E3035",
+    NoImplFits = "E3036",
+    MissingAssociatedType = "E3037",
+    NotInTrait = "E3038",
+    AmbiguousAssociatedType = "E3039",
+    UnknownAssociatedType = "E3040",
+    AssociatedTypeInField = "E3041",
+    UnknownTrait = "E3042",
+    NotIterable = "E3043",
+    BadConst = "E3044",
+    LiteralOutOfRange = "E3045",
+    MissingElse = "E3048",
+    OverlappingImpls = "E3049",
+    PatternType = "E3051",
+    MissingMethod = "E3061",
+    BadTry = "E3063",
+    BreakOutsideLoop = "E3064",
+    VoidPointerAccess = "E3067",
+    WriteThroughShared = "E4006",
+    NotMutable = "E4010",
+    UnsafeCall = "E5001",
+    UnsafePointer = "E5002",
+    MainUsed = "E5004",
+    PrivateFunction = "E5005",
+    BadMlir = "E8010",
+    UnsafeMlir = "E8016",
+    OrphanImpl = "E9001",
+    NoBoundProvides = "E9002",
+    Unsupported = "E9003",
+    PastLimit = "E9004",
+    WrongTier = "E9005",
+    ModuleNotFound = "E9006",
+    DefinedTwice = "E9007",
+    AmbiguousImport = "E9008",
+    InfiniteType = "E9009",
+    BadMain = "E9010",
+    UnusedParameter = "W1009",
+    BoundInferred = "W9001",
+    UnreachableArm = "W9002",
+    PatternArguments = "W9003",
+}
+
+impl Code {
+    /// Errors stop a build; warnings do not.
+    pub fn is_error(self) -> bool {
+        self.text().starts_with('E')
+    }
+}

@@ -1,0 +1,379 @@
+//! What a program declares: types, traits, impls and function signatures, with no syntax left.
+//!
+//! `declare` builds these tables, and Core and Cfg share them. Later passes only add to them.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::source::FileId;
+use crate::traits::{Bound, TraitRef};
+use crate::ty::{Head, Signature, Ty, TyKind, Tys};
+use crate::{EntityRef, EntitySet, Lang, PrimaryMap, Span, Symbol};
+
+ids! {
+    ModuleId,
+    /// A struct or an enum.
+    AdtId,
+    /// A variant, numbered within its enum.
+    VariantId,
+    AliasId,
+    TraitId,
+    /// An associated type of a trait.
+    AssocId,
+    ImplId,
+    /// A function or a const.
+    FnId,
+}
+
+impl VariantId {
+    /// The only variant of a struct or tuple.
+    pub const ONLY: VariantId = VariantId(0);
+}
+
+#[derive(Clone, Default, Debug)]
+pub struct Decls {
+    pub modules: PrimaryMap<ModuleId, ModuleDecl>,
+    pub adts: PrimaryMap<AdtId, AdtDecl>,
+    pub aliases: PrimaryMap<AliasId, AliasDecl>,
+    pub traits: PrimaryMap<TraitId, TraitDecl>,
+    pub assocs: PrimaryMap<AssocId, AssocDecl>,
+    pub impls: PrimaryMap<ImplId, ImplDecl>,
+    pub functions: PrimaryMap<FnId, FnDecl>,
+    /// The entry file's `main`.
+    pub main: Option<FnId>,
+
+    // Indexes over the tables above. None of them is ever iterated for output.
+    pub lang: FxHashMap<Lang, Def>,
+    /// Every module-level item, by name.
+    pub items_by_name: FxHashMap<Symbol, SmallVec<[(ModuleId, Def); 1]>>,
+    /// An impl for a bare type parameter is under `None`.
+    pub impls_by_head: FxHashMap<(TraitId, Option<Head>), Vec<ImplId>>,
+    pub inherent_by_name: FxHashMap<(Symbol, Option<Head>), SmallVec<[FnId; 1]>>,
+    pub trait_members_by_name: FxHashMap<Symbol, SmallVec<[FnId; 1]>>,
+}
+
+/// A module-level item.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Def {
+    Adt(AdtId),
+    Alias(AliasId),
+    Trait(TraitId),
+    Function(FnId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Package {
+    /// The standard library.
+    Library,
+    /// The program's own files.
+    Program,
+}
+
+#[derive(Clone, Debug)]
+pub struct ModuleDecl {
+    pub path: Symbol,
+    pub package: Package,
+    pub file: FileId,
+    /// Itself and all that it imports, directly or not.
+    pub sees: EntitySet<ModuleId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct AdtDecl {
+    pub name: Symbol,
+    pub module: ModuleId,
+    pub span: Span,
+    pub kind: AdtKind,
+    pub generics: Vec<Symbol>,
+    pub bounds: Vec<Bound>,
+    pub variants: PrimaryMap<VariantId, VariantDecl>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum AdtKind {
+    Struct,
+    Enum,
+    /// The captures of a closure, as a struct that can be called.
+    Closure(ClosureDecl),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ClosureDecl {
+    /// The function in which the closure was written.
+    pub parent: FnId,
+    pub kind: CallKind,
+    pub signature: Signature,
+    /// The code, from `lift` on. It has the generics of the struct, and takes the struct first, in
+    /// the way that `kind` says.
+    pub lambda: Option<FnId>,
+}
+
+/// What calling a value needs of it: `&`, `&mut`, or the value itself.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, strum::Display)]
+pub enum CallKind {
+    Fn,
+    FnMut,
+    FnOnce,
+}
+
+#[derive(Clone, Debug)]
+pub struct VariantDecl {
+    pub name: Symbol,
+    pub span: Span,
+    pub shape: Shape,
+    pub fields: Vec<FieldDecl>,
+    /// What `as` gives. The tag in memory is the variant's number.
+    pub discriminant: i64,
+}
+
+/// How the fields of a struct or variant are written.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Shape {
+    Unit,
+    Positional,
+    Named,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FieldDecl {
+    pub name: Symbol,
+    pub span: Span,
+    pub ty: Ty,
+}
+
+#[derive(Clone, Debug)]
+pub struct AliasDecl {
+    pub name: Symbol,
+    pub span: Span,
+    pub generics: Vec<Symbol>,
+    pub ty: Ty,
+}
+
+#[derive(Clone, Debug)]
+pub struct TraitDecl {
+    pub name: Symbol,
+    pub module: ModuleId,
+    pub span: Span,
+    /// `Self` comes first.
+    pub generics: Vec<Symbol>,
+    /// For each of `generics`, what a bound means when it leaves that one out.
+    pub defaults: Vec<Option<Ty>>,
+    /// What an impl must show and a bound gives: supertraits, and bounds on associated types.
+    pub implied: Vec<Bound>,
+    pub assocs: Vec<AssocId>,
+    pub functions: Vec<FnId>,
+    pub impls: Vec<ImplId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct AssocDecl {
+    pub name: Symbol,
+    pub span: Span,
+    pub owner: TraitId,
+}
+
+#[derive(Clone, Debug)]
+pub struct ImplDecl {
+    pub module: ModuleId,
+    pub span: Span,
+    pub generics: Vec<Symbol>,
+    pub bounds: Vec<Bound>,
+    pub self_ty: Ty,
+    /// `None` for an inherent impl.
+    pub of_trait: Option<TraitRef>,
+    pub types: Vec<(AssocId, Ty)>,
+    pub functions: Vec<FnId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FnDecl {
+    pub name: Symbol,
+    pub module: ModuleId,
+    /// The span of the name.
+    pub span: Span,
+    pub owner: Owner,
+    pub kind: FnKind,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub is_unsafe: bool,
+    /// Whether the first parameter is `self`.
+    pub has_self: bool,
+    /// Those of the trait or impl, then its own.
+    pub generics: Vec<Symbol>,
+    /// Those of the trait or impl, then its own.
+    pub bounds: Vec<Bound>,
+    pub signature: Signature,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Owner {
+    Module,
+    Trait(TraitId),
+    Impl(ImplId),
+    /// Made by a pass out of a part of this function, as a lifted lambda is.
+    Function(FnId),
+    /// Made by `monomorphize` from this generic function.
+    Instance(Callee),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum FnKind {
+    /// It has a body, unless nothing reaches it.
+    Defined,
+    /// A const with a value.
+    Const,
+    /// A function of a trait that each impl must define.
+    Required,
+    /// A const of a trait that each impl must define.
+    RequiredConst,
+    /// A C function of this name.
+    Foreign,
+    /// It stands for this function of the target's runtime.
+    Hook(FnId),
+    /// It keeps its type argument to the end, and the back end implements it.
+    Intrinsic(Intrinsic),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Intrinsic {
+    /// `sizeof<T>() -> i64`.
+    SizeOf,
+    /// `global<T>() -> *mut T`: zero-filled static storage, one for each type.
+    Global,
+}
+
+/// Who, beside its callers in the program, wants a function.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Linkage {
+    /// Nobody: it may be inlined and removed.
+    Internal,
+    /// The reader, who should find it in every dump however well it optimises.
+    Kept,
+    /// C, which calls it by its bare name.
+    Exported,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Visibility {
+    Private,
+    Package,
+    Public,
+}
+
+/// A use of a function. It carries an argument for every one of the function's generics.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Callee {
+    pub function: FnId,
+    pub args: Tys,
+}
+
+impl From<FnId> for Callee {
+    /// The use of a function that is not generic.
+    fn from(function: FnId) -> Callee {
+        Callee { function, args: Tys::EMPTY }
+    }
+}
+
+impl FnDecl {
+    pub fn is_const(&self) -> bool {
+        matches!(self.kind, FnKind::Const | FnKind::RequiredConst)
+    }
+}
+
+impl AdtDecl {
+    pub fn is_enum(&self) -> bool {
+        matches!(self.kind, AdtKind::Enum)
+    }
+
+    /// Whether this is an enum with no payloads, which has `==` and `as` built in.
+    pub fn is_plain_enum(&self) -> bool {
+        self.is_enum() && self.variants.values().all(|variant| variant.fields.is_empty())
+    }
+}
+
+impl Decls {
+    pub fn entry_module(&self) -> ModuleId {
+        ModuleId::new(self.modules.len() - 1)
+    }
+
+    pub fn is_library(&self, module: ModuleId) -> bool {
+        self.modules[module].package == Package::Library
+    }
+
+    pub fn lang_trait(&self, lang: Lang) -> TraitId {
+        let Some(&Def::Trait(id)) = self.lang.get(&lang) else { missing(lang) };
+        id
+    }
+
+    pub fn lang_adt(&self, lang: Lang) -> AdtId {
+        let Some(&Def::Adt(id)) = self.lang.get(&lang) else { missing(lang) };
+        id
+    }
+
+    pub fn lang_fn(&self, lang: Lang) -> FnId {
+        let Some(&Def::Function(id)) = self.lang.get(&lang) else { missing(lang) };
+        id
+    }
+
+    pub fn is_lang(&self, def: Def, lang: Lang) -> bool {
+        self.lang.get(&lang) == Some(&def)
+    }
+
+    /// The one of `functions` that has this name.
+    pub fn member(&self, functions: &[FnId], name: Symbol) -> Option<FnId> {
+        functions.iter().copied().find(|&function| self.functions[function].name == name)
+    }
+
+    /// How many of a function's generics belong to its trait or impl.
+    pub fn inherited_generics(&self, function: FnId) -> usize {
+        match self.functions[function].owner {
+            Owner::Trait(id) => self.traits[id].generics.len(),
+            Owner::Impl(id) => self.impls[id].generics.len(),
+            Owner::Module | Owner::Function(_) | Owner::Instance(_) => 0,
+        }
+    }
+
+    /// The declaration of `ty`, if it is a struct, an enum or a converted closure.
+    pub fn adt_of(&self, ty: Ty) -> Option<&AdtDecl> {
+        if let TyKind::Adt(adt, _) = ty.kind() { Some(&self.adts[adt]) } else { None }
+    }
+
+    /// The types of the fields of one variant of a struct, enum, tuple or `|A| -> R`. Any other
+    /// type has none.
+    pub fn field_types(&self, ty: Ty, variant: VariantId) -> SmallVec<[Ty; 8]> {
+        match ty.kind() {
+            TyKind::Adt(adt, args) => {
+                let fields = &self.adts[adt].variants[variant].fields;
+                fields.iter().map(|field| field.ty.substitute(&args)).collect()
+            }
+            TyKind::Tuple(elements) => elements.into_iter().collect(),
+            TyKind::DynFn(signature) => [Ty::ERASED, signature.with_environment()][..].into(),
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// One of [`Decls::field_types`].
+    pub fn field_type(&self, ty: Ty, variant: VariantId, index: u32) -> Option<Ty> {
+        match ty.kind() {
+            TyKind::Adt(adt, args) => {
+                let field = self.adts[adt].variants.get(variant)?.fields.get(index as usize)?;
+                Some(field.ty.substitute(&args))
+            }
+            _ => self.field_types(ty, variant).get(index as usize).copied(),
+        }
+    }
+
+    /// The name of one of [`Decls::field_types`].
+    pub fn field_name(&self, ty: Ty, variant: VariantId, index: u32) -> Symbol {
+        match ty.kind() {
+            TyKind::Adt(adt, _) => self.adts[adt].variants[variant].fields[index as usize].name,
+            TyKind::DynFn(_) => ["env", "func"][index as usize].into(),
+            _ => index.to_string().into(),
+        }
+    }
+}
+
+fn missing(lang: Lang) -> ! {
+    panic!("the standard library has no `#[lang]` item `{lang}` of the kind that is needed")
+}

@@ -1,0 +1,144 @@
+//! Errors and warnings, and how they are shown.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::{Code, Sources, Span};
+
+/// One mistake. The headline stands alone in a log, and `span` is the smallest useful place.
+#[derive(Clone, PartialEq, Eq, Debug)]
+#[must_use]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Details {
+    pub code: Code,
+    pub span: Span,
+    pub headline: String,
+    /// What is said under `span`.
+    pub label: Option<String>,
+    pub secondary: Vec<(Span, String)>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+}
+
+impl std::ops::Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl Diagnostic {
+    pub fn new(code: Code, span: Span, headline: impl Into<String>) -> Diagnostic {
+        let (headline, secondary, notes) = (headline.into(), Vec::new(), Vec::new());
+        let details = Details { code, span, headline, label: None, secondary, notes, help: None };
+        Diagnostic(Box::new(details))
+    }
+
+    /// E9003. `feature` is a plural or a mass noun: "lifetimes", "`dyn`".
+    pub fn unsupported(span: Span, feature: &str) -> Diagnostic {
+        Diagnostic::new(
+            Code::Unsupported,
+            span,
+            format!("this compiler does not support {feature}"),
+        )
+    }
+
+    pub fn label(mut self, text: impl Into<String>) -> Diagnostic {
+        self.0.label = Some(text.into());
+        self
+    }
+
+    pub fn secondary(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
+        self.0.secondary.push((span, text.into()));
+        self
+    }
+
+    pub fn note(mut self, text: impl Into<String>) -> Diagnostic {
+        self.0.notes.push(text.into());
+        self
+    }
+
+    pub fn help(mut self, text: impl Into<String>) -> Diagnostic {
+        self.0.help = Some(text.into());
+        self
+    }
+
+    /// Offers the name in `known` that `wanted` is most likely a misspelling of, if any is close.
+    pub fn suggest<'a>(self, wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        match nearest(wanted, known) {
+            Some(name) => self.help(format!("did you mean `{name}`?")),
+            None => self,
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.code.is_error()
+    }
+
+    /// The diagnostic in rustc's layout, with ANSI colours if `colour` is set.
+    pub fn render(&self, sources: &Sources, colour: bool) -> String {
+        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.primary_title(&self.headline).id(self.code.text()));
+
+        let mut marks = vec![(AnnotationKind::Primary, self.span, self.label.as_deref())];
+        marks.extend(
+            self.secondary
+                .iter()
+                .map(|(span, text)| (AnnotationKind::Context, *span, Some(&**text))),
+        );
+        while let Some(&(_, first, _)) = marks.first() {
+            let here: Vec<_> = marks.extract_if(.., |mark| mark.1.file == first.file).collect();
+            let file = &sources[first.file];
+            // Only the marked lines are handed over, or each diagnostic would scan its whole file.
+            let (start, end) = here.iter().fold((first.start, first.end), |(start, end), mark| {
+                (start.min(mark.1.start), end.max(mark.1.end))
+            });
+            let first_line = file.line_of(start);
+            let offset = file.line_range(first_line).start;
+            let text = &file.text[offset..file.line_range(file.line_of(end)).end];
+            let annotations = here.into_iter().map(|(kind, span, label)| {
+                kind.span(span.start as usize - offset..span.end as usize - offset).label(label)
+            });
+            let snippet = Snippet::source(text).path(&file.path).line_start(first_line as usize);
+            group = group.element(snippet.annotations(annotations));
+        }
+
+        let notes = self.notes.iter().map(|note| Level::NOTE.message(printable(note)));
+        let help = self.help.iter().map(|help| Level::HELP.message(printable(help)));
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[group.elements(notes.chain(help))])
+    }
+}
+
+/// The renderer trusts notes, but ours can quote the user's text.
+fn printable(text: &str) -> String {
+    text.lines().map(annotate_snippets::normalize_untrusted_str).collect::<Vec<_>>().join("\n")
+}
+
+/// Puts diagnostics in the order of their files' paths and their positions, and drops repeats.
+pub fn sort(diagnostics: &mut Vec<Diagnostic>, sources: &Sources) {
+    diagnostics.sort_by(|a, b| {
+        let key = |d: &Diagnostic| (&sources[d.span.file].path, d.span.start, d.code);
+        key(a).cmp(&key(b)).then_with(|| a.headline.cmp(&b.headline))
+    });
+    diagnostics.dedup_by(|a, b| (a.span, a.code) == (b.span, b.code) && a.headline == b.headline);
+}
+
+/// The name in `known` within a few edits of `wanted`. Ties go to the first in the alphabet.
+pub fn nearest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let allowed = (wanted.len() + 1) / 3;
+    known
+        .into_iter()
+        .filter(|name| name.len().abs_diff(wanted.len()) <= allowed && *name != wanted)
+        .map(|name| (strsim::osa_distance(&wanted.to_lowercase(), &name.to_lowercase()), name))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min()
+        .map(|(_, name)| name)
+}
+
+/// "1 argument", "2 arguments".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,46 @@
+//! The facts that tell one language from the next.
+
+macro_rules! facts {
+    ($($name:ident = $text:literal,)*) => {
+        /// Something that is true of a whole program from one pass onwards. A pass declares the
+        /// facts it needs and those it adds, and the verifier has a check for each.
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, strum::Display, strum::VariantArray)]
+        pub enum Fact { $(#[doc = $text] #[strum(serialize = $text)] $name,)* }
+    };
+}
+
+facts! {
+    // Surface.
+    ImportsLoaded = "every import is loaded",
+    NoMacros = "no macros",
+    NoDerives = "no `derive`",
+    NoReceiverShorthand = "no `&self` shorthand",
+    NoImplTrait = "no `impl Trait` parameters",
+    NoParameterPatterns = "parameters are plain names",
+    NoTupleAssignment = "no tuple assignment",
+    NoLetElse = "no `let else`",
+    NoWhile = "no `while`",
+    NoIfLet = "no `if let`",
+    NoFor = "no `for`",
+    NoRanges = "no range expressions",
+    NoTry = "no `?`",
+    NoAssert = "no `assert`",
+    NoFormat = "no format strings",
+    Declared = "every item has a declaration",
+    Resolved = "every name is resolved",
+
+    // Core.
+    NoNamedConsts = "consts are literals",
+    PrimitiveOperators = "operators apply only to primitives",
+    CapturesListed = "closures list their captures",
+    NoClosures = "no closures, only closed lambdas",
+    NoLambdas = "no nested functions",
+    NoPatterns = "no patterns",
+    NoLogicOperators = "no `&&` or `||`",
+    NoCompoundAssignment = "no compound assignment",
+
+    // Cfg.
+    NoImplicitChecks = "no operation stops the program unasked",
+    Monomorphic = "no type variables or trait calls",
+    NoCallables = "calls go to a function or a function pointer",
+}

@@ -1,0 +1,115 @@
+//! The library items that the compiler names by identity.
+
+use crate::prim::{BinaryOp, UnaryOp};
+
+/// An item of the standard library marked `#[lang]`, spelled as it is there. A desugaring that
+/// needs `Option` gets this one, even in a program with an `Option` of its own. Surface writes it
+/// as `$Option`.
+#[allow(non_camel_case_types, reason = "a variant has the name of its item")]
+#[derive(
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Debug,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+pub enum Lang {
+    // Traits that the type system knows.
+    Copy,
+    Drop,
+    Fn,
+    FnMut,
+    FnOnce,
+
+    // Operators.
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+    Neg,
+    Not,
+    PartialEq,
+    Ord,
+    PartialOrd,
+    partial_lt,
+    partial_le,
+    partial_gt,
+    partial_ge,
+    text_equal,
+
+    // `derive`.
+    Clone,
+    Default,
+    Eq,
+    Ordering,
+
+    // `for`, ranges and `?`.
+    Option,
+    Result,
+    From,
+    Fallible,
+    FromFailure,
+    Iterator,
+    IntoIterator,
+    range_exclusive,
+    range_inclusive,
+
+    // Printing.
+    print,
+    Display,
+    Debug,
+    Formatter,
+
+    // Starting and stopping.
+    Caller,
+    Location,
+    fail,
+    before_main,
+    after_main,
+    flush_output,
+}
+
+impl UnaryOp {
+    /// The trait and method that give this operator to other types than the primitives.
+    pub fn method(self) -> (Lang, &'static str) {
+        match self {
+            UnaryOp::Neg => (Lang::Neg, "neg"),
+            UnaryOp::Not => (Lang::Not, "not"),
+        }
+    }
+}
+
+impl BinaryOp {
+    /// The trait and method that give this operator to other types than the primitives.
+    pub fn method(self) -> (Lang, &'static str) {
+        match self {
+            BinaryOp::Add => (Lang::Add, "add"),
+            BinaryOp::Sub => (Lang::Sub, "sub"),
+            BinaryOp::Mul => (Lang::Mul, "mul"),
+            BinaryOp::Div => (Lang::Div, "div"),
+            BinaryOp::Rem => (Lang::Rem, "rem"),
+            BinaryOp::BitAnd => (Lang::BitAnd, "bitand"),
+            BinaryOp::BitOr => (Lang::BitOr, "bitor"),
+            BinaryOp::BitXor => (Lang::BitXor, "bitxor"),
+            BinaryOp::Shl => (Lang::Shl, "shl"),
+            BinaryOp::Shr => (Lang::Shr, "shr"),
+            BinaryOp::Eq => (Lang::PartialEq, "eq"),
+            BinaryOp::Ne => (Lang::PartialEq, "ne"),
+            BinaryOp::Lt => (Lang::Ord, "lt"),
+            BinaryOp::Le => (Lang::Ord, "le"),
+            BinaryOp::Gt => (Lang::Ord, "gt"),
+            BinaryOp::Ge => (Lang::Ord, "ge"),
+        }
+    }
+}

@@ -1,0 +1,318 @@
+//! The primitive types and operations. This is the one definition of what they compute.
+
+use std::fmt;
+
+use crate::Symbol;
+
+#[derive(
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Debug,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Prim {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    I128,
+    U8,
+    U16,
+    U32,
+    U64,
+    U128,
+    Usize,
+    F32,
+    F64,
+}
+
+impl Prim {
+    pub fn bits(self) -> u32 {
+        match self {
+            Prim::Bool => 1,
+            Prim::I8 | Prim::U8 => 8,
+            Prim::I16 | Prim::U16 => 16,
+            Prim::I32 | Prim::U32 | Prim::F32 => 32,
+            Prim::I64 | Prim::U64 | Prim::Usize | Prim::F64 => 64,
+            Prim::I128 | Prim::U128 => 128,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Prim::F32 | Prim::F64)
+    }
+
+    pub fn is_integer(self) -> bool {
+        !self.is_float() && self != Prim::Bool
+    }
+
+    /// Whether this is a signed *integer* type.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Prim::I8 | Prim::I16 | Prim::I32 | Prim::I64 | Prim::I128)
+    }
+
+    /// The least value of an integer type or `bool`.
+    pub fn min_value(self) -> Scalar {
+        self.wrap(if self.is_signed() { 1 << (self.bits() - 1) } else { 0 })
+    }
+
+    /// The greatest value of an integer type or `bool`. A `usize` leaves its top bit clear.
+    pub fn max_value(self) -> Scalar {
+        let unused = 128 - self.bits() + u32::from(self.is_signed() || self == Prim::Usize);
+        Scalar(u128::MAX >> unused)
+    }
+
+    /// Keeps the low bits that fit this type.
+    pub fn wrap(self, bits: u128) -> Scalar {
+        Scalar(bits & (u128::MAX >> (128 - self.bits())))
+    }
+
+    /// The integer `magnitude` or its negation, if this integer type holds it.
+    pub fn integer(self, magnitude: u128, negative: bool) -> Option<Scalar> {
+        let limit = if negative { self.min_value() } else { self.max_value() };
+        let bits = if negative { magnitude.wrapping_neg() } else { magnitude };
+        (magnitude <= limit.bits()).then(|| self.wrap(bits))
+    }
+
+    /// `value`, rounded to this float type.
+    pub fn float(self, value: f64) -> Scalar {
+        match self {
+            Prim::F32 => Scalar((value as f32).to_bits().into()),
+            _ => Scalar(value.to_bits().into()),
+        }
+    }
+}
+
+/// The bits of a number or `bool`, zero-extended. Its [`Prim`] says what they mean.
+// Aligning to 16 bytes, as `u128` does, would grow every node that can hold a constant.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[repr(Rust, packed(8))]
+pub struct Scalar(u128);
+
+impl Scalar {
+    pub const ZERO: Scalar = Scalar(0);
+
+    pub fn bits(self) -> u128 {
+        self.0
+    }
+
+    /// The bits, sign-extended from the width of `ty`.
+    pub fn signed(self, ty: Prim) -> i128 {
+        let spare = 128 - ty.bits();
+        (self.bits() as i128) << spare >> spare
+    }
+
+    /// The value of a float. Every `f32` is exactly an `f64`.
+    pub fn float(self, ty: Prim) -> f64 {
+        match ty {
+            Prim::F32 => f32::from_bits(self.bits() as u32).into(),
+            _ => f64::from_bits(self.bits() as u64),
+        }
+    }
+
+    /// The value as Vx writes it, without a suffix. A float always shows that it is one.
+    pub fn show(self, ty: Prim) -> impl fmt::Display {
+        fmt::from_fn(move |f| match ty {
+            Prim::Bool => write!(f, "{}", self.bits() != 0),
+            Prim::F32 => write!(f, "{:?}", self.float(ty) as f32),
+            Prim::F64 => write!(f, "{:?}", self.float(ty)),
+            _ if ty.is_signed() => write!(f, "{}", self.signed(ty)),
+            _ => write!(f, "{}", self.bits()),
+        })
+    }
+}
+
+impl From<bool> for Scalar {
+    fn from(value: bool) -> Scalar {
+        Scalar(value.into())
+    }
+}
+
+/// A value known while compiling. The node that holds it has its type.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Constant {
+    Void,
+    Scalar(Scalar),
+    /// A `*const i8` to these bytes and a NUL.
+    Text(Symbol),
+    /// A `&Tensor<_, [n]>` to these elements, in read-only memory.
+    Table(std::sync::Arc<[Scalar]>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, strum::Display)]
+pub enum UnaryOp {
+    #[strum(serialize = "-")]
+    Neg,
+    #[strum(serialize = "!")]
+    Not,
+}
+
+impl UnaryOp {
+    pub fn accepts(self, ty: Prim) -> bool {
+        match self {
+            UnaryOp::Neg => ty.is_signed() || ty.is_float(),
+            UnaryOp::Not => !ty.is_float(),
+        }
+    }
+
+    pub fn apply(self, ty: Prim, a: Scalar) -> Scalar {
+        ty.wrap(match self {
+            UnaryOp::Neg if ty.is_float() => a.bits() ^ 1 << (ty.bits() - 1),
+            UnaryOp::Neg => a.bits().wrapping_neg(),
+            UnaryOp::Not => !a.bits(),
+        })
+    }
+}
+
+macro_rules! binary_ops {
+    ($($name:ident = $text:literal,)*) => {
+        /// An operator that evaluates both operands. On primitives, both have one type.
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+        #[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+        pub enum BinaryOp { $(#[strum(serialize = $text)] $name,)* }
+    };
+}
+
+binary_ops! {
+    Add = "+", Sub = "-", Mul = "*", Div = "/", Rem = "%",
+    BitAnd = "&", BitOr = "|", BitXor = "^", Shl = "<<", Shr = ">>",
+    Eq = "==", Ne = "!=", Lt = "<", Le = "<=", Gt = ">", Ge = ">=",
+}
+
+/// An operator that may skip its right operand.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, strum::Display)]
+pub enum LogicOp {
+    #[strum(serialize = "&&")]
+    And,
+    #[strum(serialize = "||")]
+    Or,
+}
+
+/// Why an operation stops the program. It displays as the message that the program prints.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display)]
+pub enum Trap {
+    #[strum(serialize = "attempt to divide by zero")]
+    DivisionByZero,
+    #[strum(serialize = "attempt to calculate the remainder with a divisor of zero")]
+    RemainderByZero,
+    #[strum(serialize = "attempt to divide with overflow")]
+    DivisionOverflow,
+    #[strum(serialize = "value does not fit in usize")]
+    UsizeRange,
+    #[strum(serialize = "index out of bounds")]
+    IndexRange,
+}
+
+impl BinaryOp {
+    pub fn is_comparison(self) -> bool {
+        self >= BinaryOp::Eq
+    }
+
+    pub fn accepts(self, ty: Prim) -> bool {
+        use BinaryOp::*;
+        match self {
+            Add | Sub | Mul | Div | Rem => ty != Prim::Bool,
+            BitAnd | BitOr | BitXor => !ty.is_float(),
+            Shl | Shr => ty.is_integer(),
+            Eq | Ne | Lt | Le | Gt | Ge => true,
+        }
+    }
+
+    /// Integers wrap, and a shift count is taken modulo the width.
+    pub fn apply(self, ty: Prim, a: Scalar, b: Scalar) -> Result<Scalar, Trap> {
+        use BinaryOp::*;
+        if self.is_comparison() {
+            return Ok(self.compare(ty, a, b).into());
+        }
+        if ty.is_float() {
+            return Ok(self.on_floats(ty, a.float(ty), b.float(ty)));
+        }
+        let (x, y) = (a.bits(), b.bits());
+        let count = y as u32 % ty.bits();
+        Ok(ty.wrap(match self {
+            Add => x.wrapping_add(y),
+            Sub => x.wrapping_sub(y),
+            Mul => x.wrapping_mul(y),
+            Div if y == 0 => return Err(Trap::DivisionByZero),
+            Rem if y == 0 => return Err(Trap::RemainderByZero),
+            Div | Rem if ty.is_signed() && a == ty.min_value() && b.signed(ty) == -1 => {
+                return Err(Trap::DivisionOverflow);
+            }
+            Div if ty.is_signed() => (a.signed(ty) / b.signed(ty)) as u128,
+            Rem if ty.is_signed() => (a.signed(ty) % b.signed(ty)) as u128,
+            Div => x / y,
+            Rem => x % y,
+            BitAnd => x & y,
+            BitOr => x | y,
+            BitXor => x ^ y,
+            Shl => x << count,
+            Shr if ty.is_signed() => (a.signed(ty) >> count) as u128,
+            Shr => x >> count,
+            Eq | Ne | Lt | Le | Gt | Ge => unreachable!("comparisons returned above"),
+        }))
+    }
+
+    fn compare(self, ty: Prim, a: Scalar, b: Scalar) -> bool {
+        use std::cmp::Ordering::*;
+        let order = match ty {
+            Prim::F32 | Prim::F64 => a.float(ty).partial_cmp(&b.float(ty)),
+            _ if ty.is_signed() => Some(a.signed(ty).cmp(&b.signed(ty))),
+            _ => Some(a.cmp(&b)),
+        };
+        match order {
+            Some(Less) => matches!(self, BinaryOp::Ne | BinaryOp::Lt | BinaryOp::Le),
+            Some(Equal) => matches!(self, BinaryOp::Eq | BinaryOp::Le | BinaryOp::Ge),
+            Some(Greater) => matches!(self, BinaryOp::Ne | BinaryOp::Gt | BinaryOp::Ge),
+            None => self == BinaryOp::Ne,
+        }
+    }
+
+    /// An `f64` has over twice the digits of an `f32`, so rounding these five operations first to
+    /// one and then to the other gives the correctly rounded `f32`.
+    fn on_floats(self, ty: Prim, a: f64, b: f64) -> Scalar {
+        ty.float(match self {
+            BinaryOp::Add => a + b,
+            BinaryOp::Sub => a - b,
+            BinaryOp::Mul => a * b,
+            BinaryOp::Div => a / b,
+            BinaryOp::Rem => a % b,
+            _ => unreachable!("`{self}` does not accept floats"),
+        })
+    }
+}
+
+/// `value as to`. Integers truncate or extend by the source's sign; a float saturates, and NaN
+/// gives 0.
+pub fn cast(value: Scalar, from: Prim, to: Prim) -> Result<Scalar, Trap> {
+    let (signed, unsigned) = (value.signed(from), value.bits());
+    Ok(match (from.is_float(), to.is_float()) {
+        (true, true) => to.float(value.float(from)),
+        (true, false) if to.is_signed() => {
+            let (min, max) = (to.min_value().signed(to), to.max_value().signed(to));
+            to.wrap((value.float(from) as i128).clamp(min, max) as u128)
+        }
+        (true, false) => Scalar(value.float(from) as u128).min(to.max_value()),
+        // Going through `f64` would round a wide integer twice.
+        (false, true) if to == Prim::F32 => {
+            to.float(f64::from(if from.is_signed() { signed as f32 } else { unsigned as f32 }))
+        }
+        (false, true) => to.float(if from.is_signed() { signed as f64 } else { unsigned as f64 }),
+        (false, false) => {
+            let extended = if from.is_signed() { signed as u128 } else { unsigned };
+            if to == Prim::Usize && from != to && extended > to.max_value().bits() {
+                return Err(Trap::UsizeRange);
+            }
+            to.wrap(extended)
+        }
+    })
+}

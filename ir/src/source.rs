@@ -1,0 +1,106 @@
+//! Source files, and positions in them.
+
+use std::ops::{Index, Range};
+use std::sync::{Arc, OnceLock};
+
+use crate::PrimaryMap;
+
+ids! {
+    /// A loaded file. Ids follow the order of loading, so output must never be sorted by them.
+    FileId,
+}
+
+/// A range of bytes in one file.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// From the start of this span to the end of `last`. A macro can join text from two places,
+    /// and then this span stands for the whole.
+    pub fn to(self, last: Span) -> Span {
+        if last.file == self.file { Span { end: last.end.max(self.end), ..self } } else { self }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// The path that messages show.
+    pub path: String,
+    pub text: String,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl SourceFile {
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let after_newlines = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+            std::iter::once(0).chain(after_newlines).collect()
+        })
+    }
+
+    /// The number, from 1, of the line that holds `offset`.
+    pub fn line_of(&self, offset: u32) -> u32 {
+        self.line_starts().partition_point(|&start| start <= offset) as u32
+    }
+
+    /// The bytes of a line, with its line break.
+    pub fn line_range(&self, line: u32) -> Range<usize> {
+        let starts = self.line_starts();
+        let end = starts.get(line as usize).map_or(self.text.len(), |&next| next as usize);
+        starts[line as usize - 1] as usize..end
+    }
+}
+
+/// Where a span starts, as a person counts: lines and characters, both from 1.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Position<'a> {
+    pub path: &'a str,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// Every file of a compilation. Cloning it copies no text.
+#[derive(Clone, Default, Debug)]
+pub struct Sources {
+    files: PrimaryMap<FileId, Arc<SourceFile>>,
+}
+
+impl Sources {
+    /// Adds a file. A byte-order mark is dropped and CRLF becomes LF, so that no later step,
+    /// string literals included, can tell how the file was saved.
+    pub fn add(&mut self, path: String, text: &str) -> FileId {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        self.files.push(Arc::new(SourceFile { path, text, line_starts: OnceLock::new() }))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
+        self.files.iter().map(|(id, file)| (id, &**file))
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self[span.file].text[span.range()]
+    }
+
+    pub fn position(&self, span: Span) -> Position<'_> {
+        let file = &self[span.file];
+        let line = file.line_of(span.start);
+        let before = &file.text[file.line_range(line).start..span.start as usize];
+        Position { path: &file.path, line, column: before.chars().count() as u32 + 1 }
+    }
+}
+
+impl Index<FileId> for Sources {
+    type Output = SourceFile;
+
+    fn index(&self, file: FileId) -> &SourceFile {
+        &self.files[file]
+    }
+}

@@ -1,0 +1,56 @@
+//! Surface: the syntax tree. It prints as Vx.
+//!
+//! The parser fills in what was written. `declare` adds [`Program::decls`], and `resolve` fills in
+//! the fields that say what each name in a body means.
+
+mod expr;
+mod item;
+mod path;
+
+use std::sync::Arc;
+
+pub use expr::*;
+pub use item::*;
+pub use path::*;
+
+use crate::decls::{Decls, Package};
+use crate::source::FileId;
+pub use crate::tree::{ExprId, LocalId};
+use crate::{Span, Symbol};
+
+#[derive(Clone, Default, Debug)]
+pub struct Program {
+    /// In the order of their paths, with the entry file last, whatever order they were loaded in.
+    /// The `n`th has `ModuleId` `n`.
+    pub modules: Vec<Module>,
+    /// Empty until `declare`.
+    pub decls: Arc<Decls>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    /// As an import names it: `core::iter`. The entry file's is its stem.
+    pub path: Symbol,
+    pub package: Package,
+    pub file: FileId,
+    /// A set, sorted by path: the order in which they were written means nothing.
+    pub imports: Vec<Import>,
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Import {
+    pub path: Symbol,
+    pub span: Span,
+}
+
+impl Program {
+    /// Every function and const, those of traits and impls too. The `n`th has `FnId` `n`.
+    pub fn functions(&self) -> impl Iterator<Item = &Arc<Function>> {
+        self.modules.iter().flat_map(|module| &module.items).flat_map(Item::functions)
+    }
+
+    pub fn functions_mut(&mut self) -> impl Iterator<Item = &mut Arc<Function>> {
+        self.modules.iter_mut().flat_map(|module| &mut module.items).flat_map(Item::functions_mut)
+    }
+}

@@ -1,0 +1,3 @@
+//! From text to Surface: the lexer and the parser.
+
+pub mod token;

@@ -1,0 +1,8 @@
+//! Tokens.
+
+use crate::Span;
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub span: Span,
+}

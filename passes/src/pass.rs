@@ -1,0 +1,121 @@
+//! What a pass is, and what it is given.
+
+use vx_ir::decls::{Decls, FnDecl, FnId};
+use vx_ir::source::FileId;
+use vx_ir::traits::Solver;
+use vx_ir::{Diagnostic, Fact, Sources, cfg, core, surface};
+
+/// What most passes need.
+pub mod prelude {
+    pub use vx_ir::tree::{Builder, Node};
+    pub use vx_ir::{Code, Diagnostic, EntityRef, Fact, Lang, Span, Sugar, Symbol};
+
+    pub use super::{Cx, FnCx, Pass, Role, Run};
+}
+
+/// A pass. The back end's have another type of `run`.
+#[derive(Clone, Copy)]
+pub struct Pass<R = Run> {
+    /// As the command line and the explorer spell it.
+    pub name: &'static str,
+    pub role: Role,
+    pub requires: &'static [Fact],
+    pub ensures: &'static [Fact],
+    /// The text of the pass's own file. Its opening comment is what users are shown, so the two
+    /// cannot drift apart.
+    pub source: &'static str,
+    pub run: R,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Role {
+    Required,
+    /// It only makes the code better, and `-O0` leaves it out.
+    Optimisation,
+}
+
+impl<R> Pass<R> {
+    /// The lines of the opening comment.
+    pub fn explanation(&self) -> impl Iterator<Item = &'static str> + use<R> {
+        let comment = self.source.lines().map_while(|line| line.strip_prefix("//!"));
+        comment.map(|line| line.strip_prefix(' ').unwrap_or(line))
+    }
+}
+
+/// A function pass edits or reads one body, and the driver runs several back to back on each
+/// function, in parallel. A program pass sees everything.
+#[derive(Clone, Copy)]
+pub enum Run {
+    Parse(fn(&mut Cx) -> surface::Program),
+    SurfaceProgram(fn(&mut surface::Program, &mut Cx)),
+    /// What it reports is kept with the function until `infer` knows whether anything reaches it.
+    SurfaceFunction(fn(&mut surface::Function, &mut FnCx)),
+    ToCore(fn(surface::Program, &mut Cx) -> core::Program),
+    CoreProgram(fn(&mut core::Program, &mut Cx)),
+    CoreFunction(fn(&mut core::Body, &mut FnCx)),
+    CoreCheck(fn(&core::Body, &mut FnCx)),
+    ToCfg(fn(&core::Body, &mut FnCx) -> cfg::Body),
+    CfgProgram(fn(&mut cfg::Program, &mut Cx)),
+    CfgFunction(fn(&mut cfg::Body, &mut FnCx)),
+}
+
+/// The options that can change what is built.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// From 0 to 3.
+    pub opt_level: u8,
+    /// Check every function that is loaded, not only those that the program reaches.
+    pub check_all: bool,
+    /// Build for C to link with: the entry file's `pub` functions get their bare names.
+    pub export_public: bool,
+    /// An LLVM target triple. `None` is this machine's.
+    pub triple: Option<String>,
+    /// An LLVM CPU name, or `native`. `None` is the baseline of the target.
+    pub cpu: Option<String>,
+}
+
+/// What a program pass is given.
+pub struct Cx {
+    pub config: Config,
+    pub sources: Sources,
+    /// The file that the user named.
+    pub entry: FileId,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Cx {
+    /// After an error, the pipeline stops when this pass ends.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+}
+
+/// What a function pass is given.
+pub struct FnCx<'a> {
+    pub config: &'a Config,
+    pub sources: &'a Sources,
+    /// Empty before `declare`.
+    pub decls: &'a Decls,
+    pub function: FnId,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a> FnCx<'a> {
+    /// After an error in Core or Cfg, no other pass sees this function.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    pub fn decl(&self) -> &'a FnDecl {
+        &self.decls.functions[self.function]
+    }
+
+    /// A solver that takes the function's bounds as given.
+    pub fn solver(&self) -> Solver<'a> {
+        Solver::new(self.decls, &self.decl().bounds)
+    }
+
+    pub fn in_library(&self) -> bool {
+        self.decls.is_library(self.decl().module)
+    }
+}

@@ -1,0 +1,3 @@
+//! The passes that replace one convenient form each by plainer ones.
+
+pub mod while_loops;

@@ -1,0 +1,3 @@
+//! The passes that read Surface.
+
+pub mod desugar;
