@@ -44,3 +44,17 @@ facts! {
     Monomorphic = "no type variables or trait calls",
     NoCallables = "calls go to a function or a function pointer",
 }
+
+/// The forms that a program takes on its way through the pipeline.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, strum::Display)]
+pub enum Stage {
+    Source,
+    Surface,
+    Core,
+    Cfg,
+    #[strum(serialize = "MLIR")]
+    Mlir,
+    #[strum(serialize = "LLVM")]
+    Llvm,
+    Assembly,
+}
