@@ -144,7 +144,7 @@ bless)
 bench)
     prepare clang-22
     build
-    VXC=$release/vxc CLANG=${CLANG:-$llvm/bin/clang} exec "$release/vx-bench" "$@"
+    exec "$release/vx-bench" --vxc "$release/vxc" --clang "$llvm/bin/clang" "$@"
     ;;
 help | -h | --help)
     usage

@@ -1,0 +1,107 @@
+//! Runs commands, and takes the median of their wall-clock times and peak memory.
+
+use std::io::{Read, Seek};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
+
+/// Commands that run one after another and are timed as one.
+pub type Job = Vec<Command>;
+
+#[derive(Default)]
+pub struct Sample {
+    pub seconds: f64,
+    /// The peak resident memory of the largest process, linkers included.
+    pub bytes: u64,
+    pub stdout: String,
+}
+
+/// Takes turns between the two jobs, so that a change in the machine's load falls on both.
+/// Fails if they print different output.
+pub fn race(mut jobs: [Job; 2], runs: u32) -> Result<[Sample; 2]> {
+    let mut samples = [Vec::new(), Vec::new()];
+    for _ in 0..runs {
+        let (first, second) = (run(&mut jobs[0])?, run(&mut jobs[1])?);
+        ensure!(
+            first.stdout == second.stdout,
+            "the outputs differ\n{:?} printed {:?}\n{:?} printed {:?}",
+            jobs[0],
+            first.stdout,
+            jobs[1],
+            second.stdout,
+        );
+        samples[0].push(first);
+        samples[1].push(second);
+    }
+    Ok(samples.map(median))
+}
+
+/// Fails if a command fails or writes to stderr: a compiler that prints warnings does other work.
+pub fn run(job: &mut [Command]) -> Result<Sample> {
+    let mut sample = Sample::default();
+    for command in job {
+        // Files, because a pipe that fills would stall the command until we read it.
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+
+        let start = Instant::now();
+        let child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;
+        let exit = child.wait4()?;
+        sample.seconds += start.elapsed().as_secs_f64();
+        sample.bytes = sample.bytes.max(exit.rusage.maxrss);
+        sample.stdout += &read_back(stdout)?;
+
+        let complaints = read_back(stderr)?;
+        ensure!(exit.status.success(), "{command:?} failed ({})\n{complaints}", exit.status);
+        ensure!(complaints.is_empty(), "{command:?} wrote to stderr\n{complaints}");
+    }
+    Ok(sample)
+}
+
+/// Linux starts a child's peak memory at its parent's, so a reading up to this one means nothing.
+/// The margin covers the drift between two readings.
+pub fn memory_floor() -> Result<u64> {
+    Ok(run(&mut [Command::new("true")])?.bytes + (1 << 20))
+}
+
+fn read_back(mut file: std::fs::File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn median(mut samples: Vec<Sample>) -> Sample {
+    let middle = samples.len() / 2;
+    samples.sort_by_key(|sample| sample.bytes);
+    let bytes = samples[middle].bytes;
+    samples.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    Sample { bytes, ..samples.swap_remove(middle) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str) -> Job {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        vec![command]
+    }
+
+    #[test]
+    fn a_race_is_void_unless_both_jobs_succeed_quietly_with_one_output() {
+        let against_echo = |script| race([shell("echo 1"), shell(script)], 1).map(|_| ());
+        against_echo("echo 1").expect("the jobs agree");
+        for (script, reason) in [
+            ("echo 2", "the outputs differ"),
+            ("echo 1; exit 3", "failed"),
+            ("echo 1; echo careful >&2", "wrote to stderr"),
+        ] {
+            let error = against_echo(script).expect_err(script).to_string();
+            assert!(error.contains(reason), "{error}");
+        }
+    }
+}
