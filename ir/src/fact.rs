@@ -21,6 +21,7 @@ facts! {
     NoLetElse = "no `let else`",
     NoWhile = "no `while`",
     NoIfLet = "no `if let`",
+    NoForOverRange = "no `for` over a range",
     NoFor = "no `for`",
     NoRanges = "no range expressions",
     NoTry = "no `?`",

@@ -1,3 +1,6 @@
 //! The passes that read Surface.
 
+mod build;
+pub mod derive;
+mod derive_methods;
 pub mod desugar;
