@@ -38,6 +38,7 @@ pub mod syntax;
 pub mod traits;
 pub mod tree;
 pub mod ty;
+pub mod verify;
 
 pub use code::Code;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};

@@ -3,6 +3,7 @@
 //! Nothing unwinds in Vx, so a call is an ordinary statement and does not end its block. Types
 //! match exactly: after something of type `!`, the block ends in `Unreachable`.
 
+mod graph;
 mod visit;
 
 use std::sync::Arc;

@@ -1,5 +1,15 @@
 //! The printers: one for each IR.
 
+mod cfg;
+mod core;
+mod implied;
+mod items;
+mod names;
+mod pattern;
+mod printer;
+
+pub use self::cfg::cfg;
+pub use self::core::core;
 use crate::decls::{Decls, FnId, Owner};
 
 /// Which part of a program to print.
