@@ -1,1 +1,35 @@
 //! The passes of the Vx compiler that use MLIR and LLVM.
+//!
+//! A [`Job`] splits a Cfg program into [`Unit`]s. Each goes through [`mlir`], [`lower_mlir`],
+//! [`llvm`], [`llvm_opt`] and [`asm`], on any thread, and ends as an object file. The objects are
+//! then [`run`] in this process, or linked with [`link_executable`] or [`link_object`].
+
+pub mod asm;
+pub mod llvm;
+pub mod llvm_opt;
+pub mod lower_mlir;
+pub mod mlir;
+
+mod jit;
+mod job;
+mod link;
+mod mlir_support;
+mod partition;
+mod print;
+mod symbols;
+mod target;
+mod unit;
+
+pub use jit::run;
+pub use job::Job;
+pub use link::{link_executable, link_object};
+pub use unit::Unit;
+use vx_ir::{Diagnostic, Stage};
+
+/// What a pass of the back end does to one unit.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub from: Stage,
+    pub to: Stage,
+    pub apply: fn(&mut Unit) -> Result<(), Diagnostic>,
+}

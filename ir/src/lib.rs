@@ -27,6 +27,7 @@ pub mod diagnostic;
 pub mod fact;
 pub mod inline_mlir;
 pub mod lang;
+pub mod layout;
 pub mod names;
 pub mod origin;
 pub mod prim;

@@ -173,6 +173,10 @@ impl Body {
         (0..self.param_count).map(LocalId::new)
     }
 
+    pub fn is_param(&self, local: LocalId) -> bool {
+        local.index() < self.param_count
+    }
+
     pub fn add_temporary(&mut self, ty: Ty, origin: Origin) -> LocalId {
         self.locals.push(Local { name: None, ty, mutable: false, origin })
     }

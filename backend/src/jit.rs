@@ -1,0 +1,99 @@
+//! Loads objects into this process and runs them, with LLVM's ORC as the linker.
+
+#![allow(unsafe_code, reason = "inkwell has no bindings for ORC")]
+
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
+use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use inkwell::llvm_sys::orc2::{LLVMOrcExecutionSessionSetErrorReporter, lljit};
+
+use crate::link::undefined_symbols;
+
+type Main = unsafe extern "C" fn(c_int, *const *mut c_char) -> c_int;
+
+/// Where the functions that LLVM's code calls unasked come from: `fmod` and `floor` are in the
+/// first, and 128-bit division and conversions in the second.
+const SUPPORT_LIBRARIES: [&CStr; 2] = [c"libm.so.6", c"libgcc_s.so.1"];
+
+/// Calls the `main` of objects built for this machine, on this thread, and gives its status.
+/// `args` starts with the program's name.
+pub fn run(objects: &[Vec<u8>], args: &[impl AsRef<OsStr>]) -> Result<i32, String> {
+    let mut argv = Vec::new();
+    for arg in args {
+        let arg = CString::new(arg.as_ref().as_bytes()).map_err(|_| "an argument holds a NUL")?;
+        argv.push(arg.into_raw());
+    }
+    argv.push(null_mut());
+    let main = load(objects)?;
+    // SAFETY: running the user's program is what was asked for. Its arguments are never freed.
+    unsafe {
+        // Rust ignores this signal, but a program whose reader has gone should end quietly.
+        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+        Ok(main(args.len() as c_int, argv.leak().as_ptr()))
+    }
+}
+
+/// The code is never unloaded, because the program may leave signal handlers that point into it.
+fn load(objects: &[Vec<u8>]) -> Result<Main, String> {
+    // A failed look-up says only that it failed. The reason goes to this function.
+    extern "C" fn record(reason: *mut c_void, error: LLVMErrorRef) {
+        // SAFETY: ORC passes an error that we now own, and the pointer that it was given below.
+        unsafe {
+            if let Err(message) = check(error) {
+                (*reason.cast::<OnceLock<String>>()).get_or_init(|| message);
+            }
+        }
+    }
+    let reason: &OnceLock<String> = Box::leak(Box::default());
+
+    // SAFETY: each call gets live handles from the calls before it. The JIT takes over each
+    // buffer, and a `main` has the type that C gives it.
+    unsafe {
+        for library in SUPPORT_LIBRARIES {
+            // Where one is missing, so is any function that needs it, and that is reported.
+            libc::dlopen(library.as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL);
+        }
+        let mut jit = null_mut();
+        check(lljit::LLVMOrcCreateLLJIT(&mut jit, null_mut()))?;
+        let session = lljit::LLVMOrcLLJITGetExecutionSession(jit);
+        LLVMOrcExecutionSessionSetErrorReporter(session, record, (&raw const *reason) as _);
+
+        let program = lljit::LLVMOrcLLJITGetMainJITDylib(jit);
+        for object in objects {
+            let (start, name) = (object.as_ptr().cast(), c"unit".as_ptr());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, object.len(), name);
+            check(lljit::LLVMOrcLLJITAddObjectFile(jit, program, buffer))?;
+        }
+        let mut address = 0;
+        check(lljit::LLVMOrcLLJITLookup(jit, &mut address, c"main".as_ptr()))
+            .map_err(|failure| explain(reason.get().unwrap_or(&failure)))?;
+        Ok(std::mem::transmute::<usize, Main>(address as usize))
+    }
+}
+
+fn explain(reason: &str) -> String {
+    match reason.strip_prefix("Symbols not found: [ ").and_then(|rest| rest.split_once(" ]")) {
+        Some((names, _)) => undefined_symbols(names.split(", ").collect()),
+        None => format!("cannot load the program: {reason}"),
+    }
+}
+
+/// # Safety
+///
+/// `error` is null, or an error that nothing else will use.
+unsafe fn check(error: LLVMErrorRef) -> Result<(), String> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: this consumes the error, and the message is ours to free.
+    unsafe {
+        let raw = LLVMGetErrorMessage(error);
+        let message = CStr::from_ptr(raw).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(raw);
+        Err(message)
+    }
+}

@@ -1,0 +1,39 @@
+//! What the units of one program share.
+
+use vx_ir::{Sources, cfg};
+use vx_passes::pass::Config;
+
+use crate::partition::Partition;
+use crate::symbols::Symbols;
+use crate::target::Target;
+
+/// A program to be turned into machine code. Units on any number of threads can share it.
+pub struct Job<'a> {
+    pub(crate) program: &'a cfg::Program,
+    pub(crate) sources: &'a Sources,
+    pub(crate) target: Target,
+    pub(crate) symbols: Symbols,
+    pub(crate) partition: Partition,
+}
+
+impl<'a> Job<'a> {
+    /// Fails, with a message for the user, if `config` names a target or CPU that we do not know.
+    pub fn new(
+        program: &'a cfg::Program,
+        sources: &'a Sources,
+        config: &Config,
+    ) -> Result<Job<'a>, String> {
+        Ok(Job {
+            program,
+            sources,
+            target: Target::new(config)?,
+            symbols: Symbols::new(program),
+            partition: Partition::new(program, config.opt_level > 0),
+        })
+    }
+
+    /// At least one.
+    pub fn unit_count(&self) -> usize {
+        self.partition.units.len()
+    }
+}

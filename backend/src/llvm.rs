@@ -1,0 +1,78 @@
+//! Translates MLIR's `llvm` dialect to LLVM IR.
+//!
+//! ```mlir-before
+//! %one = llvm.mlir.constant(1 : i32) : i32
+//! %sum = llvm.add %n, %one : i32
+//! ```
+//! ```llvm-after
+//! %sum = add i32 %n, 1
+//! ```
+//!
+//! The two mirror each other, except that in LLVM constants are not instructions and blocks have
+//! `phi` nodes in place of arguments. The module is handed over in memory, not as text.
+//!
+//! Lattner and Adve, "LLVM: A Compilation Framework for Lifelong Program Analysis &
+//! Transformation" (CGO 2004).
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::context::Context;
+use inkwell::llvm_sys::core::LLVMContextSetDiscardValueNames;
+use inkwell::module::Module;
+use melior::utility::register_all_llvm_translations;
+use vx_ir::{Diagnostic, Stage};
+use vx_passes::pass::{Pass, Role};
+
+use crate::mlir_support::first_complaint;
+use crate::unit::{Form, Llvm, Mlir};
+use crate::{Run, Unit};
+
+pub const PASS: Pass<Run> = Pass {
+    name: "llvm",
+    role: Role::Required,
+    requires: &[],
+    ensures: &[],
+    source: include_str!("llvm.rs"),
+    run: Run { from: Stage::Mlir, to: Stage::Llvm, apply },
+};
+
+fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
+    let Form::Mlir(mlir) = &unit.form else { panic!("`llvm` follows `lower-mlir`") };
+    register_all_llvm_translations(mlir.borrow_owner());
+    let llvm = Llvm::try_new(Context::create(), |context| {
+        first_complaint(mlir.borrow_owner(), || translate(mlir, context))
+    });
+    let llvm = llvm.map_err(|complaint| unit.blame_block(complaint))?;
+    llvm.with_dependent(|context, module| {
+        module.set_name("vx");
+        module.set_source_file_name("vx");
+        add_common_attributes(context, module);
+    });
+    unit.form = Form::Llvm(llvm);
+    Ok(())
+}
+
+#[allow(unsafe_code, reason = "joins the bindings of MLIR to those of LLVM")]
+fn translate<'c>(mlir: &Mlir, context: &'c Context) -> Option<Module<'c>> {
+    let operation = mlir.borrow_dependent().as_operation().to_raw();
+    // SAFETY: both contexts are alive, and belong to the one LLVM that is linked in. The caller
+    // of the translation owns the module that it returns.
+    unsafe {
+        // The optimiser would spend time making up names such as `%.sroa.0.i.i`.
+        LLVMContextSetDiscardValueNames(context.raw(), 1);
+        let module = mlir_sys::mlirTranslateModuleToLLVMIR(operation, context.raw().cast());
+        (!module.is_null()).then(|| Module::new(module.cast()))
+    }
+}
+
+/// Nothing unwinds in Vx. And a frame larger than a page touches each page in turn, so that it
+/// cannot step over the guard page at the end of the stack.
+fn add_common_attributes(context: &Context, module: &Module) {
+    let no_unwind = context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0);
+    let probe_stack = context.create_string_attribute("probe-stack", "inline-asm");
+    for function in module.get_functions() {
+        function.add_attribute(AttributeLoc::Function, no_unwind);
+        if function.get_first_basic_block().is_some() {
+            function.add_attribute(AttributeLoc::Function, probe_stack);
+        }
+    }
+}

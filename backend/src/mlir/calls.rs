@@ -1,0 +1,120 @@
+//! Calls: of a function, through a pointer, of an intrinsic, and of an `mlir!` block.
+
+use smallvec::SmallVec;
+use vx_ir::Diagnostic;
+use vx_ir::cfg::Operand;
+use vx_ir::decls::{Callee, FnId, FnKind, Intrinsic};
+use vx_ir::inline_mlir::InlineMlir;
+use vx_ir::prim::Prim;
+use vx_ir::ty::{Signature, Ty, TyKind};
+
+use super::abi::Repr;
+use super::builder::{Value, call_operation, finish};
+use super::function::Function;
+
+type Values<'c> = SmallVec<[Value<'c>; 8]>;
+
+impl<'c> Function<'_, 'c> {
+    /// `result` is where a result that lives in memory goes. Any other is returned.
+    pub fn call(
+        &mut self,
+        callee: Callee,
+        arguments: &[Operand],
+        result: Option<Value<'c>>,
+    ) -> Option<Value<'c>> {
+        let decl = &self.items.decls.functions[callee.function];
+        if let FnKind::Intrinsic(intrinsic) = decl.kind {
+            return Some(self.intrinsic(intrinsic, callee.args[0]));
+        }
+        if !self.items.declare(callee.function) {
+            let pointer = self.function_pointer(callee.function);
+            return self.call_pointer(pointer, decl.signature, arguments, result);
+        }
+        let values = self.pass(decl.signature, arguments, result);
+        let returned = match self.items.repr(decl.signature.result) {
+            Repr::Scalar(ty) => Some(ty),
+            Repr::Nothing | Repr::Memory => None,
+        };
+        let build = &self.items.build;
+        let symbol = Some(build.symbol(self.items.job.symbols.of(callee.function)));
+        build.append(call_operation(build.context, symbol, &values, returned, &[], build.location))
+    }
+
+    pub fn invoke(
+        &mut self,
+        pointer: &Operand,
+        arguments: &[Operand],
+        result: Option<Value<'c>>,
+    ) -> Option<Value<'c>> {
+        let TyKind::FnPtr(signature) = self.type_of(pointer).kind() else {
+            panic!("`lower-callables` leaves only function pointers to invoke")
+        };
+        let pointer = self.scalar(pointer);
+        self.call_pointer(pointer, signature, arguments, result)
+    }
+
+    fn call_pointer(
+        &mut self,
+        pointer: Value<'c>,
+        signature: Signature,
+        arguments: &[Operand],
+        result: Option<Value<'c>>,
+    ) -> Option<Value<'c>> {
+        let mut values = self.pass(signature, arguments, result);
+        values.insert(0, pointer);
+        let (abi, build) = (self.items.abi(signature), &self.items.build);
+        let (context, location) = (build.context, build.location);
+        build.append(call_operation(context, None, &values, abi.result, &abi.attributes, location))
+    }
+
+    pub fn function_pointer(&mut self, function: FnId) -> Value<'c> {
+        self.items.declare(function);
+        self.items.build.address_of(self.items.job.symbols.of(function))
+    }
+
+    /// A callee may write to its parameters, so it gets a copy of any that is still wanted.
+    fn pass(
+        &mut self,
+        signature: Signature,
+        arguments: &[Operand],
+        result: Option<Value<'c>>,
+    ) -> Values<'c> {
+        let mut values: Values = result.into_iter().collect();
+        for (argument, ty) in arguments.iter().zip(signature.params) {
+            let Some(mut value) = self.operand(argument, ty) else { continue };
+            if self.items.repr(ty) == Repr::Memory
+                && !argument.place().is_some_and(|place| self.usage.is_last_use(place))
+            {
+                let copy = self.allocate(ty);
+                self.copy(copy, value, ty, false);
+                value = copy;
+            }
+            values.push(value);
+        }
+        values
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, ty: Ty) -> Value<'c> {
+        match intrinsic {
+            Intrinsic::SizeOf => {
+                self.items.build.integer(self.items.layouts.of(ty).size, Prim::I64)
+            }
+            Intrinsic::Global => self.items.global(ty),
+        }
+    }
+
+    pub fn call_block(
+        &mut self,
+        block: &'c InlineMlir,
+        inputs: &[Operand],
+        result: Ty,
+    ) -> Result<Option<Value<'c>>, Diagnostic> {
+        let params = inputs.iter().map(|input| self.type_of(input)).collect();
+        let signature = Signature { params, result };
+        let callee = self.items.inline_block(block, signature)?;
+        let values = self.pass(signature, inputs, None);
+        let (returned, build) = (self.items.abi(signature).result, &self.items.build);
+        let call = build.start("func.call", &[("callee", callee)]).add_operands(&values);
+        Ok(build.append(finish(call.add_results(returned.as_slice()))))
+    }
+}

@@ -1,0 +1,223 @@
+//! One function: its blocks, the homes of its locals, and its terminators.
+
+use melior::ir::attribute::TypeAttribute;
+use melior::ir::{BlockLike, OperationRef, Region, RegionLike, Type};
+use vx_ir::cfg::{BlockId, Body, LocalId, Operand, Terminator};
+use vx_ir::decls::FnId;
+use vx_ir::prim::{BinaryOp, Prim, Scalar};
+use vx_ir::ty::Ty;
+use vx_ir::{Diagnostic, SecondaryMap};
+
+use super::abi::Repr;
+use super::builder::{Block, Value, finish, result_of};
+use super::items::Items;
+use super::operators;
+use super::usage::Usage;
+
+/// Where a local lives.
+#[derive(Clone, Copy, Default)]
+pub enum Home<'c> {
+    /// It has no size, or nothing uses it.
+    #[default]
+    Nowhere,
+    /// It is an SSA value, from its one assignment on.
+    Register(Option<Value<'c>>),
+    /// At this address.
+    Memory(Value<'c>),
+}
+
+/// The state of lowering one function. The files beside this one each add the methods for one job.
+pub struct Function<'f, 'c> {
+    pub items: &'f mut Items<'c>,
+    pub body: &'c Body,
+    pub usage: Usage<'c>,
+    pub homes: SecondaryMap<LocalId, Home<'c>>,
+    region: Region<'c>,
+    entry: Block<'c>,
+    /// `None` for a block that continues the one block that jumps to it, until that one is done.
+    blocks: SecondaryMap<BlockId, Option<Block<'c>>>,
+    /// Where the caller wants a result that lives in memory.
+    result: Option<Value<'c>>,
+    /// The count that each `alloca` takes, and the operation that the next one follows.
+    frame: Option<(Value<'c>, OperationRef<'c, 'c>)>,
+}
+
+pub fn define(items: &mut Items, id: FnId) -> Result<(), Diagnostic> {
+    let body = items.job.program.body(id).expect("a unit's functions have bodies");
+    let decl = &items.decls.functions[id];
+    // In this order the one assignment to an SSA value is met before its uses.
+    let order = body.reverse_postorder();
+
+    items.locate(decl.span);
+    let (abi, location) = (items.abi(decl.signature), items.build.location);
+    items.layouts.check(decl.span)?;
+    let params: Vec<_> = abi.params.iter().map(|&ty| (ty, location)).collect();
+    let region = Region::new();
+    let entry = region.append_block(melior::ir::Block::new(&params));
+    items.build.block = entry;
+
+    let mut function = Function {
+        usage: Usage::new(body, &order, items.decls),
+        items,
+        body,
+        homes: SecondaryMap::with_capacity(body.locals.len()),
+        region,
+        entry,
+        blocks: SecondaryMap::with_capacity(body.blocks.len()),
+        result: None,
+        frame: None,
+    };
+    function.house_locals(decl.signature.result, &order)?;
+    function.create_blocks(&order);
+    for block in order {
+        function.block(block)?;
+    }
+
+    let region = function.region;
+    items.build.location = location;
+    items.add_function(id, region);
+    Ok(())
+}
+
+impl<'c> Function<'_, 'c> {
+    fn house_locals(&mut self, result: Ty, order: &[BlockId]) -> Result<(), Diagnostic> {
+        let entry = self.entry;
+        let mut arguments = (0..).map(|index| entry.argument(index).ok().map(Value::from));
+        let mut next_argument = || arguments.next().flatten().expect("the ABI passes this value");
+        if self.items.repr(result) == Repr::Memory {
+            let address = next_argument();
+            self.result = Some(address);
+            for local in self.usage.built_in_result(order) {
+                self.homes[local] = Home::Memory(address);
+            }
+        }
+
+        for (local, decl) in &self.body.locals {
+            if !self.usage.is_used(local) || matches!(self.homes[local], Home::Memory(_)) {
+                continue;
+            }
+            let repr = self.items.repr(decl.ty);
+            self.items.layouts.check(decl.origin.span)?;
+            let is_passed = self.body.is_param(local) && repr != Repr::Nothing;
+            let argument = is_passed.then(&mut next_argument);
+            self.homes[local] = match (repr, argument) {
+                (Repr::Nothing, _) => Home::Nowhere,
+                (Repr::Scalar(_), _) if self.usage.is_ssa(local) => Home::Register(argument),
+                (Repr::Memory, Some(address)) => Home::Memory(address),
+                _ => {
+                    self.items.locate(decl.origin.span);
+                    let address = self.allocate(decl.ty);
+                    if let Some(value) = argument {
+                        self.items.build.store(value, address);
+                    }
+                    Home::Memory(address)
+                }
+            };
+        }
+        Ok(())
+    }
+
+    /// Room for a `ty` in the frame. It goes at the top of the entry block, since only there does
+    /// LLVM give it a fixed place, or turn it into SSA values.
+    pub fn allocate(&mut self, ty: Ty) -> Value<'c> {
+        let (element, layout) = (self.items.storage_type(ty), self.items.layouts.of(ty));
+        let build = &self.items.build;
+        let (one, last) = self.frame.unwrap_or_else(|| {
+            let value = ("value", build.scalar(Prim::U32.wrap(1), Prim::U32));
+            let one = build.start("llvm.mlir.constant", &[value]);
+            let one =
+                self.entry.insert_operation(0, finish(one.add_results(&[build.prim(Prim::U32)])));
+            (result_of(one), one)
+        });
+        let attributes = [
+            ("elem_type", TypeAttribute::new(element).into()),
+            ("alignment", build.number(layout.align)),
+        ];
+        let alloca = build.start("llvm.alloca", &attributes).add_operands(&[one]);
+        let alloca =
+            self.entry.insert_operation_after(last, finish(alloca.add_results(&[build.pointer])));
+        self.frame = Some((one, alloca));
+        result_of(alloca)
+    }
+
+    fn create_blocks(&mut self, order: &[BlockId]) {
+        let mut edges_into = SecondaryMap::<BlockId, u32>::with_capacity(self.body.blocks.len());
+        for terminator in order.iter().map(|&block| &self.body.blocks[block].terminator) {
+            // A block needs a label if it is the target of a choice, or of two plain jumps.
+            let weight = if let Terminator::Goto(_) = terminator { 1 } else { 2 };
+            terminator.successors().for_each(|&next| edges_into[next] += weight);
+        }
+        self.blocks[BlockId::ENTRY] = Some(self.entry);
+        for &block in order.iter().filter(|&&block| edges_into[block] > 1) {
+            self.blocks[block] = Some(self.region.append_block(melior::ir::Block::new(&[])));
+        }
+    }
+
+    /// A new block that comes after `previous`.
+    pub fn block_after(&self, previous: Block<'c>, arguments: &[Type<'c>]) -> Block<'c> {
+        let located: Vec<_> = arguments.iter().map(|&ty| (ty, self.items.build.location)).collect();
+        self.region.insert_block_after(previous, melior::ir::Block::new(&located))
+    }
+
+    fn label(&self, block: BlockId) -> Block<'c> {
+        self.blocks[block].expect("a block has a label, or follows the one that jumps to it")
+    }
+
+    fn block(&mut self, id: BlockId) -> Result<(), Diagnostic> {
+        let block = &self.body.blocks[id];
+        self.items.build.block = self.label(id);
+        for statement in &block.statements {
+            self.items.locate(statement.origin.span);
+            self.statement(statement)?;
+            self.items.layouts.check(statement.origin.span)?;
+        }
+        self.items.locate(block.origin.span);
+        self.terminator(&block.terminator);
+        self.items.layouts.check(block.origin.span)
+    }
+
+    fn terminator(&mut self, terminator: &Terminator) {
+        match *terminator {
+            Terminator::Goto(next) => match self.blocks[next] {
+                Some(label) => self.items.build.jump(label, &[]),
+                None => self.blocks[next] = Some(self.items.build.block),
+            },
+            Terminator::If(ref condition, yes, no) => {
+                let condition = self.scalar(condition);
+                self.items.build.branch(condition, self.label(yes), self.label(no));
+            }
+            Terminator::Switch(ref operand, ref cases, other) => self.switch(operand, cases, other),
+            Terminator::Return(ref operand) => self.return_value(operand),
+            Terminator::Unreachable => self.items.build.effect("llvm.unreachable", &[], &[]),
+        }
+    }
+
+    fn switch(&mut self, operand: &Operand, cases: &[(Scalar, BlockId)], other: BlockId) {
+        let prim = self.type_of(operand).as_prim().expect("a switch is on an integer");
+        let value = self.scalar(operand);
+        let cases: Vec<_> = cases.iter().map(|&(case, block)| (case, self.label(block))).collect();
+        if !cases.is_empty() && prim.bits() <= 64 {
+            return self.items.build.switch(value, prim, &cases, self.label(other));
+        }
+        // MLIR keeps only 64 bits of a case when it translates a switch.
+        for (case, block) in cases {
+            let (build, next) = (&self.items.build, self.block_after(self.items.build.block, &[]));
+            let case = build.constant(case, prim);
+            build.branch(operators::binary(build, BinaryOp::Eq, prim, value, case), block, next);
+            self.items.build.block = next;
+        }
+        self.items.build.jump(self.label(other), &[]);
+    }
+
+    fn return_value(&mut self, operand: &Operand) {
+        let ty = self.type_of(operand);
+        let mut value = self.operand(operand, ty);
+        if let Some(result) = self.result {
+            let address = value.take().expect("a result in memory has an address");
+            if address != result {
+                self.copy(result, address, ty, false);
+            }
+        }
+        self.items.build.effect("llvm.return", value.as_slice(), &[]);
+    }
+}

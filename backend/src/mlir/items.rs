@@ -1,0 +1,123 @@
+//! The top level of a module: functions and data, each added once, when it is first needed.
+
+use melior::Context;
+use melior::ir::attribute::TypeAttribute;
+use melior::ir::{Attribute, BlockLike, Location, Region, Type};
+use rustc_hash::FxHashMap;
+use vx_ir::Span;
+use vx_ir::decls::{Decls, FnId, FnKind, Linkage};
+use vx_ir::layout::Layouts;
+use vx_ir::prim::Constant;
+use vx_ir::ty::{Signature, Ty};
+
+use super::builder::{Attributes, Block, Builder, finish};
+use super::inline::InlineBlocks;
+use crate::Job;
+use crate::symbols::Names;
+
+/// The value of `visibility_` for a symbol that other units can see and other libraries cannot.
+pub const HIDDEN: u64 = 1;
+
+pub struct Items<'c> {
+    pub job: &'c Job<'c>,
+    pub decls: &'c Decls,
+    pub build: Builder<'c>,
+    pub layouts: Layouts<'c>,
+    pub top_level: Block<'c>,
+    pub names: Names,
+    /// Every function that the unit will define, and those that it has declared.
+    signatures_by_symbol: FxHashMap<&'c str, Signature>,
+    pub symbols_by_constant: FxHashMap<(Constant, Ty), String>,
+    pub symbols_by_global: FxHashMap<Ty, String>,
+    pub inline_blocks: InlineBlocks<'c>,
+    internal: Attribute<'c>,
+}
+
+impl<'c> Items<'c> {
+    pub fn new(
+        job: &'c Job<'c>,
+        functions: &[FnId],
+        context: &'c Context,
+        top_level: Block<'c>,
+    ) -> Items<'c> {
+        let (decls, pointer_bytes) = (&*job.program.decls, job.target.pointer_bytes);
+        let build = Builder::new(context, top_level, pointer_bytes);
+        let entry = |&function| (job.symbols.of(function), decls.functions[function].signature);
+        Items {
+            job,
+            decls,
+            internal: build.parse("#llvm.linkage<internal>"),
+            build,
+            layouts: Layouts::new(decls, pointer_bytes),
+            top_level,
+            names: Names::default(),
+            signatures_by_symbol: functions.iter().map(entry).collect(),
+            symbols_by_constant: FxHashMap::default(),
+            symbols_by_global: FxHashMap::default(),
+            inline_blocks: InlineBlocks::default(),
+        }
+    }
+
+    pub fn into_block_spans(self) -> Vec<Span> {
+        self.inline_blocks.spans
+    }
+
+    /// The operations built from now on stand for `span`.
+    pub fn locate(&mut self, span: Span) {
+        let at = self.job.sources.position(span);
+        self.build.location =
+            Location::new(self.build.context, at.path, at.line as usize, at.column as usize);
+    }
+
+    /// Makes sure that the module has the symbol of `function`, and tells whether it has it with
+    /// that function's signature. It may not, since two `extern` blocks can disagree.
+    pub fn declare(&mut self, function: FnId) -> bool {
+        let (symbol, decl) = (self.job.symbols.of(function), &self.decls.functions[function]);
+        if let Some(&known) = self.signatures_by_symbol.get(symbol) {
+            return known == decl.signature;
+        }
+        self.signatures_by_symbol.insert(symbol, decl.signature);
+        self.add_function(function, Region::new());
+        true
+    }
+
+    /// With an empty `body`, this is a declaration.
+    pub fn add_function(&mut self, function: FnId, body: Region<'c>) {
+        let decl = &self.decls.functions[function];
+        let abi = self.abi(decl.signature);
+        let ty = TypeAttribute::new(self.function_type(&abi)).into();
+        let (build, mut attributes) = (&self.build, abi.attributes);
+        let symbol = build.string(self.job.symbols.of(function));
+        attributes.extend([("sym_name", symbol), ("function_type", ty)]);
+
+        if decl.kind != FnKind::Foreign {
+            attributes.push(match decl.linkage {
+                Linkage::Kept | Linkage::Exported => ("dso_local", build.flag()),
+                Linkage::Internal if self.job.partition.shared.contains(function) => {
+                    ("visibility_", build.number(HIDDEN))
+                }
+                Linkage::Internal => ("linkage", self.internal),
+            });
+            if decl.signature.result == Ty::NEVER {
+                attributes.push(("passthrough", build.parse(r#"["noreturn", "cold"]"#)));
+            }
+            // Or a reader would find a second copy of it in the start-up code.
+            if self.decls.main == Some(function) {
+                attributes.push(("no_inline", build.flag()));
+            }
+        }
+        let operation = build.start("llvm.func", &attributes).add_regions([body]);
+        self.top_level.append_operation(finish(operation));
+    }
+
+    pub fn add_global(&self, symbol: &str, ty: Type<'c>, align: u64, others: Attributes<'_, 'c>) {
+        let mut attributes = others.to_vec();
+        attributes.extend([
+            ("sym_name", self.build.string(symbol)),
+            ("global_type", TypeAttribute::new(ty).into()),
+            ("alignment", self.build.number(align)),
+        ]);
+        let global = self.build.start("llvm.mlir.global", &attributes).add_regions([Region::new()]);
+        self.top_level.append_operation(finish(global));
+    }
+}

@@ -1,0 +1,152 @@
+//! The machine that code is built for.
+
+use std::sync::Once;
+
+use inkwell::OptimizationLevel;
+use inkwell::targets::{
+    self, CodeModel, InitializationConfig, RelocMode, TargetMachine, TargetTriple,
+};
+use vx_ir::diagnostic::nearest;
+use vx_passes::pass::Config;
+
+pub struct Target {
+    pub triple: String,
+    pub data_layout: String,
+    pub pointer_bytes: u64,
+    pub opt_level: u8,
+    cpu: String,
+    features: String,
+}
+
+struct Architecture {
+    /// The first part of a triple.
+    name: &'static str,
+    baseline_cpu: &'static str,
+    cpus: fn() -> Vec<&'static str>,
+    initialize: fn(&InitializationConfig),
+    /// LLVM's registry of targets must not be written while another thread reads it.
+    initialized: Once,
+}
+
+static ARCHITECTURES: [Architecture; 2] = [
+    Architecture {
+        name: "x86_64",
+        baseline_cpu: "x86-64",
+        cpus: cpu_lists::x86_64,
+        initialize: targets::Target::initialize_x86,
+        initialized: Once::new(),
+    },
+    Architecture {
+        name: "aarch64",
+        baseline_cpu: "generic",
+        cpus: cpu_lists::aarch64,
+        initialize: targets::Target::initialize_aarch64,
+        initialized: Once::new(),
+    },
+];
+
+impl Target {
+    pub fn new(config: &Config) -> Result<Target, String> {
+        let host = TargetMachine::get_default_triple().as_str().to_string_lossy().into_owned();
+        let triple = config.triple.clone().unwrap_or(host);
+        let architecture = ARCHITECTURES
+            .iter()
+            .find(|it| triple.split('-').next() == Some(it.name) && triple.contains("-linux"))
+            .ok_or_else(|| {
+                format!("cannot build for `{triple}`, only for x86_64 and aarch64 Linux")
+            })?;
+        architecture.initialized.call_once(|| {
+            let parts = InitializationConfig { disassembler: false, ..Default::default() };
+            (architecture.initialize)(&parts);
+        });
+
+        let (cpu, features) = architecture.cpu_and_features(config.cpu.as_deref())?;
+        let (data_layout, opt_level) = (String::new(), config.opt_level);
+        let mut target = Target { triple, data_layout, pointer_bytes: 0, opt_level, cpu, features };
+        let data = target.machine().get_target_data();
+        target.data_layout = data.get_data_layout().as_str().to_string_lossy().into_owned();
+        target.pointer_bytes = data.get_pointer_byte_size(None).into();
+        Ok(target)
+    }
+
+    /// LLVM's code generator for this target. Threads cannot share one.
+    pub fn machine(&self) -> TargetMachine {
+        let level = match self.opt_level {
+            0 => OptimizationLevel::None,
+            1 => OptimizationLevel::Less,
+            2 => OptimizationLevel::Default,
+            _ => OptimizationLevel::Aggressive,
+        };
+        let (triple, cpu, features) =
+            (TargetTriple::create(&self.triple), &self.cpu, &self.features);
+        targets::Target::from_triple(&triple)
+            .expect("`Target::new` initialises the architecture")
+            .create_target_machine(&triple, cpu, features, level, RelocMode::PIC, CodeModel::Small)
+            .expect("each of our architectures has a code generator")
+    }
+}
+
+impl Architecture {
+    fn cpu_and_features(&self, wanted: Option<&str>) -> Result<(String, String), String> {
+        let wanted = match wanted {
+            None => return Ok((self.baseline_cpu.into(), String::new())),
+            Some("native") if self.name == std::env::consts::ARCH => {
+                let cpu = TargetMachine::get_host_cpu_name().to_string();
+                return Ok((cpu, TargetMachine::get_host_cpu_features().to_string()));
+            }
+            Some(name) => name,
+        };
+        let known = (self.cpus)();
+        if known.contains(&wanted) {
+            return Ok((wanted.into(), String::new()));
+        }
+        let advice = match nearest(wanted, known) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("the baseline is `{}`", self.baseline_cpu),
+        };
+        Err(format!("`{wanted}` is not an {} CPU; {advice}", self.name))
+    }
+}
+
+/// LLVM ends the process when it is given a CPU that it does not know, and its C interface has no
+/// way to ask first. These are the C++ functions that Clang asks, from `llvm/TargetParser`.
+#[allow(unsafe_code, reason = "calls into LLVM")]
+mod cpu_lists {
+    use mlir_sys::MlirStringRef;
+
+    /// `llvm::SmallVectorImpl<llvm::StringRef>`.
+    #[repr(C)]
+    struct Names {
+        begin: *mut MlirStringRef,
+        size: u32,
+        capacity: u32,
+    }
+
+    unsafe extern "C" {
+        #[link_name = "_ZN4llvm3X8620fillValidCPUArchListERNS_15SmallVectorImplINS_9StringRefEEEb"]
+        fn fill_x86(names: &mut Names, only_64_bit: bool);
+        #[link_name = "_ZN4llvm7AArch6420fillValidCPUArchListERNS_15SmallVectorImplINS_9StringRefEEE"]
+        fn fill_aarch64(names: &mut Names);
+    }
+
+    pub fn x86_64() -> Vec<&'static str> {
+        // SAFETY: `collect` passes a vector with room for every name.
+        collect(|names| unsafe { fill_x86(names, true) })
+    }
+
+    pub fn aarch64() -> Vec<&'static str> {
+        // SAFETY: `collect` passes a vector with room for every name.
+        collect(|names| unsafe { fill_aarch64(names) })
+    }
+
+    fn collect(fill: impl FnOnce(&mut Names)) -> Vec<&'static str> {
+        /// Several times what either list needs, so LLVM never reallocates the vector.
+        const ROOM: usize = 1024;
+        let mut slots = [MlirStringRef { data: std::ptr::null(), length: 0 }; ROOM];
+        let mut names = Names { begin: slots.as_mut_ptr(), size: 0, capacity: ROOM as u32 };
+        fill(&mut names);
+        // SAFETY: each name is a string literal of LLVM's.
+        let text = |&name| unsafe { melior::StringRef::from_raw(name) }.as_str().ok();
+        slots[..names.size as usize].iter().filter_map(text).collect()
+    }
+}
