@@ -1,0 +1,103 @@
+//! Removes the assignments and locals that nothing needs.
+//!
+//! ```vx-before
+//! let area: i32 = side * side
+//! let twice: i32 = area + area
+//! let answer: i32 = ask()
+//! return side
+//! ```
+//! ```vx-after
+//! ask()
+//! return side
+//! ```
+//!
+//! It works as a garbage collector does. Terminators, calls and writes to memory are needed for
+//! their own sake. So is each local that a needed statement reads or borrows, and then every
+//! statement that writes that local. The rest goes, even a counter that only feeds itself.
+//!
+//! A division can go too, because its check is a branch of its own by now.
+
+use smallvec::SmallVec;
+use vx_ir::cfg::{Access, Body, LocalId, Place, Rvalue, Statement, Step};
+use vx_ir::{EntitySet, SecondaryMap};
+
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "dead-code",
+    role: Role::Optimisation,
+    requires: &[Fact::Monomorphic, Fact::NoImplicitChecks],
+    ensures: &[],
+    source: include_str!("dead_code.rs"),
+    run: Run::CfgFunction(|body, _| run(body)),
+};
+
+fn run(body: &mut Body) {
+    let needed = needed_locals(body);
+    for block in body.blocks.values_mut() {
+        block.statements.retain_mut(|statement| {
+            statement
+                .target
+                .take_if(|target| holder(target).is_some_and(|it| !needed.contains(it)));
+            statement.target.is_some() || has_effect(&statement.value)
+        });
+    }
+    keep_locals(body, &needed);
+}
+
+fn has_effect(value: &Rvalue) -> bool {
+    matches!(value, Rvalue::Call(..) | Rvalue::Invoke(..) | Rvalue::Mlir(..))
+}
+
+/// The local that the place lies within. An index may be one of a raw pointer, which leaves it.
+fn holder(place: &Place) -> Option<LocalId> {
+    place.path.iter().all(|step| matches!(step, Step::Field(..))).then_some(place.local)
+}
+
+fn needed_locals(body: &Body) -> EntitySet<LocalId> {
+    let mut pending: Vec<_> = body.params().collect();
+    let mut writers = SecondaryMap::<LocalId, SmallVec<[&Statement; 1]>>::new();
+    for statement in body.statements() {
+        match statement.target.as_ref().map(holder) {
+            _ if has_effect(&statement.value) => add_inputs(statement, &mut pending),
+            Some(Some(local)) => writers[local].push(statement),
+            Some(None) => add_inputs(statement, &mut pending),
+            None => {}
+        }
+    }
+    for block in body.blocks.values() {
+        block.terminator.for_each_operand(|operand| {
+            pending.extend(operand.place().into_iter().flat_map(Place::locals));
+        });
+    }
+
+    let mut needed = EntitySet::with_capacity(body.locals.len());
+    while let Some(local) = pending.pop() {
+        if needed.insert(local) {
+            writers[local].iter().for_each(|writer| add_inputs(writer, &mut pending));
+        }
+    }
+    needed
+}
+
+fn add_inputs(statement: &Statement, inputs: &mut Vec<LocalId>) {
+    statement.for_each_place(|place, access| {
+        if access != Access::Write || holder(place).is_none() {
+            inputs.extend(place.locals());
+        }
+    });
+}
+
+fn keep_locals(body: &mut Body, needed: &EntitySet<LocalId>) {
+    let mut numbers = SecondaryMap::new();
+    for (old, local) in std::mem::take(&mut body.locals) {
+        numbers[old] = needed.contains(old).then(|| body.locals.push(local));
+    }
+    for block in body.blocks.values_mut() {
+        block.for_each_place_mut(|place, _| {
+            for local in place.locals_mut() {
+                *local = numbers[*local].expect("what is left mentions only needed locals");
+            }
+        });
+    }
+}

@@ -1,0 +1,141 @@
+//! Removes the jumps and blocks that decide nothing.
+//!
+//! ```vx-before
+//! bb0:
+//!   if true goto bb1 else bb2
+//! bb1:
+//!   let x: i32 = f()
+//!   goto bb3
+//! bb2:
+//!   x = g()
+//!   goto bb3
+//! bb3:
+//!   return x
+//! ```
+//! ```vx-after
+//! bb0:
+//!   let x: i32 = f()
+//!   return x
+//! ```
+//!
+//! A branch on a constant becomes a jump, a jump to an empty block goes straight to where that one
+//! leads, and a block with only one way in joins the block before it. What is still reached is
+//! numbered in reverse postorder, so that only loops jump backwards.
+//!
+//! Each step changes how control gets from one statement to the next, and never which is next.
+//! This is close to `Clean` in Cooper and Torczon, "Engineering a Compiler".
+
+use std::mem;
+
+use vx_ir::SecondaryMap;
+use vx_ir::cfg::{Block, BlockId, Body, Operand, Rvalue, Terminator};
+use vx_ir::prim::Scalar;
+
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "simplify-blocks",
+    role: Role::Optimisation,
+    requires: &[Fact::Monomorphic],
+    ensures: &[],
+    source: include_str!("simplify_blocks.rs"),
+    run: Run::CfgFunction(|body, _| run(body)),
+};
+
+fn run(body: &mut Body) {
+    skip_empty_blocks(body);
+    for block in body.blocks.values_mut() {
+        if let Some(only) = only_target(block) {
+            block.terminator = Terminator::Goto(only);
+        }
+    }
+    // A branch that was all of its block has left an empty one.
+    skip_empty_blocks(body);
+    merge_straight_lines(body);
+    renumber(body);
+}
+
+/// Where a block goes next, if that is always the same.
+fn only_target(block: &Block) -> Option<BlockId> {
+    match &block.terminator {
+        Terminator::If(_, yes, no) if yes == no => Some(*yes),
+        Terminator::If(condition, yes, no) => {
+            Some(if known_value(block, condition)? == true.into() { *yes } else { *no })
+        }
+        Terminator::Switch(_, cases, other) if cases.iter().all(|(_, it)| it == other) => {
+            Some(*other)
+        }
+        Terminator::Switch(operand, cases, other) => {
+            let value = known_value(block, operand)?;
+            Some(cases.iter().find(|(case, _)| *case == value).map_or(*other, |&(_, it)| it))
+        }
+        Terminator::Goto(_) | Terminator::Return(_) | Terminator::Unreachable => None,
+    }
+}
+
+/// The value of a terminator's operand, if it is a constant or was given one just before.
+fn known_value(block: &Block, operand: &Operand) -> Option<Scalar> {
+    let Some(place) = operand.place() else { return operand.as_scalar() };
+    let last = block.statements.last()?;
+    let Rvalue::Use(value) = &last.value else { return None };
+    value.as_scalar().filter(|_| place.path.is_empty() && last.target.as_ref() == Some(place))
+}
+
+fn skip_empty_blocks(body: &mut Body) {
+    let mut destinations = SecondaryMap::<BlockId, Option<BlockId>>::new();
+    let mut chain = Vec::new();
+    for start in body.blocks.keys() {
+        let mut at = start;
+        while destinations[at].is_none() {
+            // A block is its own destination until the chain ends, which stops an empty loop.
+            destinations[at] = Some(at);
+            let Block { statements, terminator: Terminator::Goto(next), .. } = &body.blocks[at]
+            else {
+                break;
+            };
+            if statements.is_empty() {
+                chain.push(mem::replace(&mut at, *next));
+            }
+        }
+        let end = destinations[at];
+        chain.drain(..).for_each(|skipped| destinations[skipped] = end);
+    }
+    retarget(body, &destinations);
+}
+
+fn merge_straight_lines(body: &mut Body) {
+    let order = body.reverse_postorder();
+    let predecessors = body.predecessors(&order);
+    // In this order a line is met at its head, so each statement is moved once.
+    for head in order {
+        while let Terminator::Goto(next) = body.blocks[head].terminator
+            && predecessors[next].len() == 1
+        {
+            let mut tail = take(&mut body.blocks[next]);
+            let head = &mut body.blocks[head];
+            head.statements.append(&mut tail.statements);
+            (head.terminator, head.origin) = (tail.terminator, tail.origin);
+        }
+    }
+}
+
+fn renumber(body: &mut Body) {
+    let order = body.reverse_postorder();
+    let mut old = mem::take(&mut body.blocks);
+    let mut numbers = SecondaryMap::new();
+    for block in order {
+        numbers[block] = Some(body.blocks.push(take(&mut old[block])));
+    }
+    retarget(body, &numbers);
+}
+
+fn retarget(body: &mut Body, targets: &SecondaryMap<BlockId, Option<BlockId>>) {
+    for target in body.blocks.values_mut().flat_map(|block| block.terminator.successors_mut()) {
+        *target = targets[*target].expect("every successor was given a target");
+    }
+}
+
+fn take(block: &mut Block) -> Block {
+    let (statements, terminator) = (Vec::new(), Terminator::Unreachable);
+    mem::replace(block, Block { statements, terminator, origin: block.origin })
+}
