@@ -11,6 +11,7 @@ use melior::ir::Module as MlirModule;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use regex_lite::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
+use vx_ir::decls::FnId;
 use vx_ir::print::Filter;
 
 use crate::Unit;
@@ -57,16 +58,17 @@ impl Unit<'_> {
         let mut unprinted: FxHashMap<&str, &str> =
             items.iter().map(|item| (&*item.symbol, &*item.text)).collect();
 
+        let is_shown = |&&function: &&FnId| filter.shows(&self.job.program.decls, function);
+        let mut pending: Vec<_> =
+            self.functions.iter().filter(is_shown).map(symbol).rev().collect();
         let mut printed = Vec::new();
-        for function in
-            self.functions.iter().filter(|&&it| filter.shows(&self.job.program.decls, it))
-        {
-            // The optimiser may have inlined it everywhere and removed it.
-            let Some(text) = unprinted.remove(symbol(function)) else { continue };
+        while let Some(word) = pending.pop() {
+            // Most words are not symbols, and the optimiser may have removed a function.
+            let Some(text) = unprinted.remove(word) else { continue };
             printed.push(text);
             let words = WORD.find_iter(text).map(|word| word.as_str().trim_matches('"'));
-            let others = words.filter(|word| !functions.contains(word));
-            printed.extend(others.filter_map(|word| unprinted.remove(word)));
+            let mentioned: Vec<_> = words.filter(|word| !functions.contains(word)).collect();
+            pending.extend(mentioned.into_iter().rev());
         }
         printed.iter().map(|text| format!("{}\n", text.trim_end())).collect::<Vec<_>>().join("\n")
     }
@@ -126,12 +128,12 @@ fn assembly_items(text: &str) -> Vec<Item> {
         [".Lfunc_end", "\t.size", "\t.type", "\t.section", "\t.text", "\t.globl"];
     let (mut items, mut inside) = (Vec::new(), false);
     for line in text.lines() {
-        let label = line.strip_suffix(':').filter(|_| !line.starts_with(['\t', ' ']));
-        if BOUNDARIES.iter().any(|boundary| line.starts_with(boundary)) {
+        // Pooled constants and jump tables follow one another with no directive in between.
+        if BOUNDARIES.iter().chain(&[".LCPI", ".LJTI"]).any(|start| line.starts_with(start)) {
             inside = false;
-        } else if let Some(label) = label
-            .filter(|label| !inside || label.starts_with(".LCPI") || label.starts_with(".LJTI"))
-        {
+        }
+        let label = line.strip_suffix(':').filter(|label| !label.starts_with(".Lfunc_end"));
+        if let Some(label) = label.filter(|_| !inside) {
             items.push(Item { symbol: label.trim_matches('"').into(), text: String::new() });
             inside = true;
         }

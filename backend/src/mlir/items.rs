@@ -91,13 +91,16 @@ impl<'c> Items<'c> {
         attributes.extend([("sym_name", symbol), ("function_type", ty)]);
 
         if decl.kind != FnKind::Foreign {
-            attributes.push(match decl.linkage {
-                Linkage::Kept | Linkage::Exported => ("dso_local", build.flag()),
-                Linkage::Internal if self.job.partition.shared.contains(function) => {
-                    ("visibility_", build.number(HIDDEN))
+            match decl.linkage {
+                Linkage::Exported => {}
+                Linkage::Internal if !self.job.partition.shared.contains(function) => {
+                    attributes.push(("linkage", self.internal));
                 }
-                Linkage::Internal => ("linkage", self.internal),
-            });
+                // LLVM cannot see all the callers, so it keeps the function and its signature.
+                Linkage::Internal | Linkage::Kept => {
+                    attributes.push(("visibility_", build.number(HIDDEN)));
+                }
+            }
             if decl.signature.result == Ty::NEVER {
                 attributes.push(("passthrough", build.parse(r#"["noreturn", "cold"]"#)));
             }
