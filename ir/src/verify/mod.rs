@@ -16,6 +16,8 @@ mod patterns;
 mod rules;
 mod scopes;
 mod surface;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod types;
 mod untrusted;
