@@ -1,0 +1,48 @@
+//! Turns `+=` and its kin into plain assignments.
+//!
+//! ```vx-before
+//! total += n;
+//! counts[n % 8] += 1;
+//! ```
+//! ```vx-after
+//! total = total + n;
+//! {
+//!   let index = n % 8;
+//!   counts[index] = counts[index] + 1;
+//! }
+//! ```
+//!
+//! The place is now written twice, so whatever it computes moves into temporaries and still runs
+//! once. So does a value with effects: `x += { x = 5; 1 }` gives 6, because the value is evaluated
+//! before the place is read.
+
+use vx_ir::core::{Body, ExprKind, Form};
+use vx_ir::ty::Ty;
+
+use super::places;
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "compound-assignment",
+    role: Role::Required,
+    requires: &[Fact::PrimitiveOperators],
+    ensures: &[Fact::NoCompoundAssignment],
+    source: include_str!("compound_assignment.rs"),
+    run: Run::CoreFunction(run),
+};
+
+fn run(body: &mut Body, _: &mut FnCx) {
+    body.exprs.rewrite(Form::CompoundAssign, |ir, expr| {
+        let ExprKind::CompoundAssign(op, place, value) = expr.kind else { return expr };
+        let mut statements = places::stabilize_update(ir, &mut body.locals, place, value);
+
+        let old = ir.duplicate(place);
+        let new = ExprKind::Binary(op, old, value).of(ir[place].ty);
+        let assign = ExprKind::Assign(place, ir.build(new)).of(Ty::VOID);
+        if statements.is_empty() {
+            return assign;
+        }
+        statements.push(ir.build(assign));
+        ExprKind::Block(statements, None).of(Ty::VOID)
+    });
+}

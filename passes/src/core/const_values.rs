@@ -1,0 +1,225 @@
+//! Works out the value of one const from those of the consts that it names.
+
+use rustc_hash::FxHashMap;
+use vx_ir::core::{Body, ExprId, ExprKind};
+use vx_ir::decls::{Callee, Decls, FnId, Owner};
+use vx_ir::prim::{self, BinaryOp, Constant, LogicOp, Prim, Scalar, Trap, UnaryOp};
+use vx_ir::traits::Solver;
+use vx_ir::ty::TyKind;
+
+use crate::pass::prelude::*;
+
+/// The most elements that `[value; n]` can give a const.
+const MAX_TABLE_LENGTH: u64 = 1 << 22;
+
+#[derive(Clone)]
+pub enum Value {
+    /// A `Table` stands for the array itself here, not for its address.
+    Known(Constant),
+    /// It depends on a type parameter, or no `Constant` can hold it. The program computes it.
+    Deferred,
+    /// An error was reported, in this const or in one that it names.
+    Failed,
+}
+
+/// The consts that are evaluated so far.
+pub struct Consts<'a> {
+    solver: Solver<'a>,
+    values: FxHashMap<FnId, Value>,
+}
+
+/// Why an expression has no known value.
+enum Unknown {
+    Deferred,
+    Failed,
+    Error(Diagnostic),
+}
+
+impl<'a> Consts<'a> {
+    pub fn new(decls: &'a Decls) -> Consts<'a> {
+        Consts { solver: Solver::new(decls, &[]), values: FxHashMap::default() }
+    }
+
+    /// The const whose body gives the value of `callee`, unless a type parameter decides that.
+    pub fn definition(&self, callee: Callee) -> Option<FnId> {
+        let of_trait =
+            matches!(self.solver.decls.functions[callee.function].owner, Owner::Trait(_));
+        let is_open = of_trait && callee.args.iter().any(|ty| ty.has_params());
+        (!is_open).then(|| self.solver.dispatch(callee).function)
+    }
+
+    pub fn value(&self, callee: Callee) -> Value {
+        let value = self.definition(callee).and_then(|id| self.values.get(&id));
+        value.cloned().unwrap_or(Value::Deferred)
+    }
+
+    pub fn give_up(&mut self, id: FnId) {
+        self.values.insert(id, Value::Failed);
+    }
+
+    /// Evaluates a const. All that it names must be evaluated already.
+    pub fn evaluate(&mut self, id: FnId, body: &Body) -> Result<(), Diagnostic> {
+        let name = self.solver.decls.functions[id].name;
+        let evaluator = Evaluator { consts: self, body, name };
+        evaluator.check_forms(body.root)?;
+        let value = match evaluator.evaluate(body.root) {
+            Ok(constant) => Value::Known(constant),
+            Err(Unknown::Deferred) => Value::Deferred,
+            Err(Unknown::Failed) => Value::Failed,
+            Err(Unknown::Error(error)) => return Err(error),
+        };
+        self.values.insert(id, value);
+        Ok(())
+    }
+}
+
+struct Evaluator<'a> {
+    consts: &'a Consts<'a>,
+    body: &'a Body,
+    name: Symbol,
+}
+
+impl Evaluator<'_> {
+    /// Refuses what cannot be in a const, even in a part that evaluation would skip or defer.
+    fn check_forms(&self, id: ExprId) -> Result<(), Diagnostic> {
+        use ExprKind::*;
+        let exprs = &self.body.exprs;
+        let is_constant = match exprs[id].kind {
+            Constant(_) | NamedConst(_) | Construct(..) | Repeat(_) | Logic(..) | Field(..) => true,
+            Unary(_, operand) | Binary(_, operand, _) => exprs[operand].ty.as_prim().is_some(),
+            Cast(_) => exprs[id].ty.as_prim().is_some(),
+            Index(base, _) => matches!(exprs[base].ty.kind(), TyKind::Array(..)),
+            Block(ref statements, Some(_)) => statements.is_empty(),
+            _ => false,
+        };
+        if !is_constant {
+            let headline = format!("the value of `{}` is not a constant", self.name);
+            return Err(Diagnostic::new(Code::BadConst, exprs.span(id), headline)
+                .label("this is computed only when the program runs")
+                .note("a const is made of literals, other consts, and operators on numbers"));
+        }
+        let mut result = Ok(());
+        exprs[id].for_each_child(|child| {
+            if result.is_ok() {
+                result = self.check_forms(child);
+            }
+        });
+        result
+    }
+
+    fn evaluate(&self, id: ExprId) -> Result<Constant, Unknown> {
+        let expr = &self.body.exprs[id];
+        match (&expr.kind, expr.ty.kind()) {
+            (ExprKind::Constant(constant), _) => Ok(constant.clone()),
+            (&ExprKind::NamedConst(callee), _) => match self.consts.value(callee) {
+                Value::Known(constant) => Ok(constant),
+                Value::Deferred => Err(Unknown::Deferred),
+                Value::Failed => Err(Unknown::Failed),
+            },
+            (&ExprKind::Block(_, Some(value)), _) => self.evaluate(value),
+            (ExprKind::Construct(_, elements), TyKind::Array(ty, _)) if ty.as_prim().is_some() => {
+                let elements = elements.iter().map(|&(_, element)| self.scalar(element));
+                Ok(Constant::Table(elements.collect::<Result<_, _>>()?))
+            }
+            (&ExprKind::Repeat(element), TyKind::Array(ty, length)) if ty.as_prim().is_some() => {
+                if length > MAX_TABLE_LENGTH {
+                    let headline = format!("a const can have at most {MAX_TABLE_LENGTH} elements");
+                    let span = self.body.exprs.span(id);
+                    return Err(Unknown::Error(Diagnostic::new(Code::PastLimit, span, headline)));
+                }
+                let elements = std::iter::repeat_n(self.scalar(element)?, length as usize);
+                Ok(Constant::Table(elements.collect()))
+            }
+            (ExprKind::Construct(..) | ExprKind::Repeat(_) | ExprKind::Field(..), _) => {
+                // The parts are evaluated only to find their mistakes.
+                let mut unknown = Unknown::Deferred;
+                expr.for_each_child(|part| {
+                    if let (Unknown::Deferred, Err(worse)) = (&unknown, self.evaluate(part)) {
+                        unknown = worse;
+                    }
+                });
+                Err(unknown)
+            }
+            _ => self.operator(id).map(Constant::Scalar),
+        }
+    }
+
+    fn operator(&self, id: ExprId) -> Result<Scalar, Unknown> {
+        let exprs = &self.body.exprs;
+        let prim = |id: ExprId| exprs[id].ty.as_prim().expect("`check_forms` saw a primitive");
+        let fail = |reason: String| {
+            let headline = format!("cannot evaluate `{}`: {reason}", self.name);
+            Unknown::Error(Diagnostic::new(Code::BadConst, exprs.span(id), headline))
+        };
+        let trapped = |trap: Trap| fail(trap.to_string());
+        let overflowed = |op: &dyn std::fmt::Display| {
+            fail(format!("this `{op}` overflows the type `{}`", prim(id)))
+        };
+        match exprs[id].kind {
+            ExprKind::Unary(op, operand) => {
+                let (ty, value) = (prim(operand), self.scalar(operand)?);
+                // The `128` of `-128i8` is out of range only until it is negated.
+                let is_literal = matches!(exprs[operand].kind, ExprKind::Constant(_));
+                let negates = op == UnaryOp::Neg && !is_literal;
+                if negates && overflows(BinaryOp::Sub, ty, Scalar::ZERO, value) {
+                    return Err(overflowed(&op));
+                }
+                Ok(op.apply(ty, value))
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (ty, a, b) = (prim(left), self.scalar(left)?, self.scalar(right)?);
+                if overflows(op, ty, a, b) {
+                    return Err(overflowed(&op));
+                }
+                op.apply(ty, a, b).map_err(trapped)
+            }
+            ExprKind::Logic(op, left, right) => {
+                let left = self.scalar(left)?;
+                if left == (op == LogicOp::Or).into() { Ok(left) } else { self.scalar(right) }
+            }
+            ExprKind::Cast(operand) => {
+                let enumeration = self.consts.solver.decls.adt_of(exprs[operand].ty);
+                let (value, from) = match (&exprs[operand].kind, enumeration) {
+                    (&ExprKind::Construct(variant, _), Some(adt)) => {
+                        (Prim::I64.wrap(adt.variants[variant].discriminant as u128), Prim::I64)
+                    }
+                    _ => (self.scalar(operand)?, prim(operand)),
+                };
+                prim::cast(value, from, prim(id)).map_err(trapped)
+            }
+            ExprKind::Index(table, index) => {
+                let Constant::Table(table) = self.evaluate(table)? else {
+                    unreachable!("a known array is a table")
+                };
+                let index = prim::cast(self.scalar(index)?, prim(index), Prim::Usize).ok();
+                let element = index.and_then(|index| table.get(index.bits() as usize));
+                element.copied().ok_or_else(|| trapped(Trap::IndexRange))
+            }
+            _ => unreachable!("`check_forms` refuses all other forms"),
+        }
+    }
+
+    fn scalar(&self, id: ExprId) -> Result<Scalar, Unknown> {
+        match self.evaluate(id)? {
+            Constant::Scalar(value) => Ok(value),
+            _ => unreachable!("only a primitive is asked for its bits"),
+        }
+    }
+}
+
+/// Whether the operation, which wraps in a running program, would give a wrong answer.
+fn overflows(op: BinaryOp, ty: Prim, a: Scalar, b: Scalar) -> bool {
+    let (x, y) = (a.signed(ty), b.signed(ty));
+    let (signed, unsigned) = match op {
+        _ if !ty.is_integer() => return false,
+        BinaryOp::Add => (x.checked_add(y), a.bits().checked_add(b.bits())),
+        BinaryOp::Sub => (x.checked_sub(y), a.bits().checked_sub(b.bits())),
+        BinaryOp::Mul => (x.checked_mul(y), a.bits().checked_mul(b.bits())),
+        BinaryOp::Shl | BinaryOp::Shr => return b.bits() >= ty.bits().into(),
+        _ => return false,
+    };
+    match ty.is_signed() {
+        true => signed.and_then(|exact| ty.integer(exact.unsigned_abs(), exact < 0)).is_none(),
+        false => unsigned.and_then(|exact| ty.integer(exact, false)).is_none(),
+    }
+}

@@ -1,0 +1,183 @@
+//! Checks that only what may change is changed.
+//!
+//! Three things change a place: an assignment, a `&mut` borrow and a `ref mut` pattern. `infer` has
+//! written out the borrows of method calls, so they are no special case. Whether the change is
+//! allowed is found by following the place back to where it starts:
+//!
+//! | Reached | Allowed |
+//! |---|---|
+//! | through a `&` or a `*const` | never |
+//! | through a `&mut` or a `*mut` | yes, even if the variable that holds it is not `mut` |
+//! | from a variable, by fields and elements alone | if it is declared `mut` |
+
+use vx_ir::core::{Arm, Body, Expr, ExprId, ExprKind, LocalId, Pat, PatKind};
+use vx_ir::prim::Constant;
+use vx_ir::ty::{Mutability, Ty, TyKind};
+
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "mutability",
+    role: Role::Required,
+    requires: &[Fact::NoNamedConsts],
+    ensures: &[],
+    source: include_str!("mutability.rs"),
+    run: Run::CoreCheck(run),
+};
+
+/// What decides whether a place may change.
+#[derive(Clone, Copy)]
+enum Root {
+    Variable(LocalId),
+    /// A `&` or `*const` of this type, which is in or behind this expression.
+    ReadOnly(Ty, ExprId),
+    Const,
+    /// A temporary, or the target of a `&mut` or `*mut`.
+    Writable,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    Assign,
+    Borrow,
+}
+
+fn run(body: &Body, cx: &mut FnCx) {
+    for (id, expr) in body.exprs.iter() {
+        if let Some((change, place)) = changed_place(expr) {
+            check(change, root(body, place, cx), body.exprs.span(id), body, cx);
+        }
+        if let ExprKind::Let(_, scrutinee) | ExprKind::Match(scrutinee, _) = expr.kind {
+            for pat in expr.patterns().filter(|pat| pat.as_plain_binding().is_none()) {
+                check_pattern(pat, root(body, scrutinee, cx), scrutinee, body, cx);
+            }
+        }
+        if let ExprKind::Match(_, arms) = &expr.kind {
+            arms.iter().for_each(|arm| check_guard(arm, body, cx));
+        }
+    }
+}
+
+fn changed_place(expr: &Expr) -> Option<(Change, ExprId)> {
+    match expr.kind {
+        ExprKind::Assign(place, _) | ExprKind::CompoundAssign(_, place, _) => {
+            Some((Change::Assign, place))
+        }
+        ExprKind::Borrow(Mutability::Mut, place) => Some((Change::Borrow, place)),
+        _ => None,
+    }
+}
+
+fn root(body: &Body, place: ExprId, cx: &FnCx) -> Root {
+    match body.exprs[place].kind {
+        ExprKind::Local(local) => Root::Variable(local),
+        ExprKind::Field(base, ..) => root(body, base, cx),
+        ExprKind::Deref(base) | ExprKind::Index(base, _) => {
+            root(body, base, cx).through(body.exprs[base].ty, base)
+        }
+        // What `inline-consts` leaves of a const's name.
+        ExprKind::Constant(Constant::Table(_)) => Root::Const,
+        ExprKind::Call(callee, _) if cx.decls.functions[callee.function].is_const() => Root::Const,
+        _ => Root::Writable,
+    }
+}
+
+impl Root {
+    /// The root of what is inside an array, or behind a pointer, that has this root and type.
+    fn through(self, ty: Ty, expr: ExprId) -> Root {
+        match (ty.kind(), self) {
+            (TyKind::Ref(..), Root::Const) => Root::Const,
+            (TyKind::Ref(Mutability::Shared, _) | TyKind::Ptr(Mutability::Shared, _), _) => {
+                Root::ReadOnly(ty, expr)
+            }
+            // A `&mut` is unique only if the way to it is: `& &mut T` gives no right to write.
+            (TyKind::Ref(..), Root::Variable(_)) | (TyKind::Ptr(..), _) => Root::Writable,
+            _ => self,
+        }
+    }
+}
+
+fn check_pattern(pat: &Pat, root: Root, scrutinee: ExprId, body: &Body, cx: &mut FnCx) {
+    match &pat.kind {
+        PatKind::Bind { by_ref, inner, .. } => {
+            if *by_ref == Some(Mutability::Mut) {
+                check(Change::Borrow, root, pat.span, body, cx);
+            }
+            inner.iter().for_each(|inner| check_pattern(inner, root, scrutinee, body, cx));
+        }
+        PatKind::Deref(inner) => {
+            check_pattern(inner, root.through(pat.ty, scrutinee), scrutinee, body, cx);
+        }
+        PatKind::Fields(_, all) | PatKind::Or(all) => {
+            all.iter().for_each(|inner| check_pattern(inner, root, scrutinee, body, cx));
+        }
+        _ => {}
+    }
+}
+
+/// While a guard runs, the arm's variables are still parts of the matched value, which later arms
+/// must find as it was.
+fn check_guard(arm: &Arm, body: &Body, cx: &mut FnCx) {
+    let Some(guard) = arm.guard else { return };
+    arm.pat.walk(&mut |pat| {
+        let PatKind::Bind { local: bound, .. } = pat.kind else { return };
+        let (Some(name), true) = (body.locals[bound].name, body.locals[bound].mutable) else {
+            return;
+        };
+        body.exprs.walk(guard, &mut |id, expr| {
+            if let Some((_, place)) = changed_place(expr)
+                && matches!(root(body, place, cx), Root::Variable(local) if local == bound)
+            {
+                let headline = format!("cannot change `{name}` in the guard of its own arm");
+                cx.report(
+                    Diagnostic::new(Code::NotMutable, body.exprs.span(id), headline)
+                        .help("change it in the body of the arm"),
+                );
+            }
+        });
+    });
+}
+
+fn check(change: Change, root: Root, span: Span, body: &Body, cx: &mut FnCx) {
+    let label = match change {
+        Change::Assign => "assigned here",
+        Change::Borrow => "this needs a `&mut` borrow",
+    };
+    let diagnostic = match root {
+        Root::Writable => return,
+        Root::Variable(local) => {
+            let local = body.locals[local];
+            let Some(name) = local.name.filter(|_| !local.mutable) else { return };
+            let headline = format!("cannot change `{name}`, which is not declared `mut`");
+            Diagnostic::new(Code::NotMutable, span, headline)
+                .secondary(local.origin.span, "declared here")
+                .help(format!("declare it as `mut {name}`"))
+        }
+        Root::Const => Diagnostic::new(Code::WriteThroughShared, span, "cannot change a const")
+            .help("copy it into a `let mut` variable, and change that"),
+        Root::ReadOnly(ty, pointer) => behind_read_only(ty, pointer, span, body, cx),
+    };
+    cx.report(diagnostic.label(label));
+}
+
+fn behind_read_only(ty: Ty, pointer: ExprId, span: Span, body: &Body, cx: &FnCx) -> Diagnostic {
+    let writable = match ty.kind() {
+        TyKind::Ref(_, target) => target.reference(Mutability::Mut),
+        TyKind::Ptr(_, target) => target.pointer(Mutability::Mut),
+        _ => unreachable!("only references and pointers are read-only roots"),
+    };
+    let (shown, writable) = (cx.decls.show(ty), cx.decls.show(writable));
+    let headline = format!("cannot change a value through a `{shown}`");
+    let error = Diagnostic::new(Code::WriteThroughShared, span, headline);
+    if let ExprKind::Local(local) = body.exprs[pointer].kind
+        && let local = body.locals[local]
+        && let Some(name) = local.name.filter(|_| local.ty == ty)
+    {
+        let help = match name.as_str() {
+            "self" => "take `&mut self`".into(),
+            _ => format!("make `{name}` a `{writable}`"),
+        };
+        return error.secondary(local.origin.span, format!("`{name}` can only read")).help(help);
+    }
+    error.help(format!("use a `{writable}` instead"))
+}

@@ -1,0 +1,90 @@
+//! Helpers for passes that use one expression more than once.
+
+use vx_ir::core::{Expr, ExprId, ExprKind, Local, LocalId, Pat, PatKind};
+use vx_ir::tree::{Builder, Node, Tree};
+use vx_ir::ty::Ty;
+use vx_ir::{Origin, PrimaryMap};
+
+pub type Locals = PrimaryMap<LocalId, Local>;
+
+/// Edits `place` so that it has no effects and always names the same memory, and so can be
+/// [`duplicate`](Tree::duplicate)d. Returns the statements that must run first: `rows()[i + 1].x`
+/// becomes `a[b].x`, after `let a = rows(); let b = i + 1;`.
+pub fn stabilize(ir: &mut Builder<Expr>, locals: &mut Locals, place: ExprId) -> Vec<ExprId> {
+    match ir[place].kind {
+        ExprKind::Local(_) => Vec::new(),
+        ExprKind::Field(base, ..) | ExprKind::Deref(base) => stabilize(ir, locals, base),
+        ExprKind::Index(base, index) => {
+            let mut statements = stabilize(ir, locals, base);
+            let is_fixed = match ir[index].kind {
+                ExprKind::Constant(_) => true,
+                ExprKind::Local(local) => locals[local].name.is_some() && !locals[local].mutable,
+                _ => false,
+            };
+            if !is_fixed {
+                statements.push(hoist(ir, locals, index));
+            }
+            statements
+        }
+        _ => vec![hoist(ir, locals, place)],
+    }
+}
+
+/// [`stabilize`] for `place op= value`. The value comes first, as in Rust, so it is hoisted too if
+/// evaluating the two in the other order could give another result.
+pub fn stabilize_update(
+    ir: &mut Builder<Expr>,
+    locals: &mut Locals,
+    place: ExprId,
+    value: ExprId,
+) -> Vec<ExprId> {
+    let is_constant = matches!(ir[value].kind, ExprKind::Constant(_));
+    let order_matters = !(is_constant || only_reads(ir, value) && only_reads(ir, place));
+    let first = order_matters.then(|| hoist(ir, locals, value));
+    first.into_iter().chain(stabilize(ir, locals, place)).collect()
+}
+
+/// Turns `expr` into the name of a new temporary, and returns the `let` that sets it.
+pub fn hoist(ir: &mut Builder<Expr>, locals: &mut Locals, expr: ExprId) -> ExprId {
+    hoist_as(ir, locals, expr, ir[expr].ty)
+}
+
+/// [`hoist`], for an expression whose type may be `!` where a `ty` is wanted.
+pub fn hoist_as(ir: &mut Builder<Expr>, locals: &mut Locals, expr: ExprId, ty: Ty) -> ExprId {
+    let origin = ir.origin(expr);
+    let temporary = add_temporary(locals, ty, origin);
+    let value = ir.replace(expr, ExprKind::Local(temporary).of(ty));
+    let value = ir.add(origin, value);
+    declare(ir, locals, temporary, value)
+}
+
+pub fn add_temporary(locals: &mut Locals, ty: Ty, origin: Origin) -> LocalId {
+    locals.push(Local { name: None, ty, mutable: false, origin })
+}
+
+/// The pattern that is just the name of `local`.
+pub fn binding(locals: &Locals, local: LocalId) -> Pat {
+    let kind = PatKind::Bind { local, by_ref: None, inner: None };
+    Pat { kind, ty: locals[local].ty, span: locals[local].origin.span }
+}
+
+/// `let local = value;`.
+pub fn declare(ir: &mut Tree<Expr>, locals: &Locals, local: LocalId, value: ExprId) -> ExprId {
+    let statement = ExprKind::Let(Box::new(binding(locals, local)), value);
+    ir.add(locals[local].origin, statement.of(Ty::VOID))
+}
+
+/// `false` if evaluating `expr` may change something.
+fn only_reads(exprs: &Tree<Expr>, expr: ExprId) -> bool {
+    use ExprKind::*;
+    let mut reads = matches!(
+        exprs[expr].kind,
+        Constant(_) | Local(_) | Deref(_) | Field(..) | Index(..) | Tag(_) | Cast(_)
+    ) || matches!(
+        exprs[expr].kind,
+        // On other types, an operator may still stand for a call.
+        Unary(_, operand) | Binary(_, operand, _) if exprs[operand].ty.as_prim().is_some()
+    );
+    exprs[expr].for_each_child(|child| reads = reads && only_reads(exprs, child));
+    reads
+}

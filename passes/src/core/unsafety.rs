@@ -1,0 +1,126 @@
+//! Checks that what could corrupt memory happens only inside `unsafe` blocks.
+//!
+//! Outside one, a program may not:
+//!
+//! - call an `unsafe fn`, or a C function not marked `safe`, or take its address;
+//! - go through a raw pointer, or make one from an integer;
+//! - make a `*const i8`, the type of text, from another pointer, or print a `*mut i8`;
+//! - use `mlir!` for more than arithmetic.
+//!
+//! The body of an `unsafe fn` is not an `unsafe` block: the keyword there asks something of the
+//! caller, and permits nothing.
+
+use vx_ir::core::{Body, ExprId, ExprKind};
+use vx_ir::decls::{Callee, Def, FnKind, Owner};
+use vx_ir::ty::{Mutability, Ty, TyKind};
+
+use super::safe_mlir;
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "unsafety",
+    role: Role::Required,
+    requires: &[],
+    ensures: &[],
+    source: include_str!("unsafety.rs"),
+    run: Run::CoreCheck(run),
+};
+
+fn run(body: &Body, cx: &mut FnCx) {
+    check(body, body.root, cx);
+}
+
+fn check(body: &Body, id: ExprId, cx: &mut FnCx) {
+    let mut expr = &body.exprs[id];
+    if let Some(error) = needs_unsafe(body, id, cx) {
+        let error = error.help("if you have checked that it is sound, wrap it in `unsafe { .. }`");
+        cx.report(match cx.decl().is_unsafe {
+            true => error.note("the body of an `unsafe fn` is not an `unsafe` block"),
+            false => error,
+        });
+    }
+    match expr.kind {
+        ExprKind::Unsafe(_) => return,
+        // `p as *const i8 as *const u8` is how a pointer changes its target type. Nothing can use
+        // the text in the middle, so that cast is passed over.
+        ExprKind::Cast(operand) if !may_be_text(expr.ty) && makes_text(body, operand) => {
+            expr = &body.exprs[operand];
+        }
+        _ => {}
+    }
+    expr.for_each_child(|child| check(body, child, cx));
+}
+
+fn needs_unsafe(body: &Body, id: ExprId, cx: &FnCx) -> Option<Diagnostic> {
+    let expr = &body.exprs[id];
+    let error = |code, action: &str| {
+        Diagnostic::new(code, body.exprs.span(id), format!("{action} needs an `unsafe` block"))
+    };
+    let is_pointer = |ty: Ty| matches!(ty.kind(), TyKind::Ptr(..));
+    match expr.kind {
+        ExprKind::Call(callee, _) if prints_raw_bytes(callee, cx) => {
+            let error = error(Code::UnsafePointer, "printing a `*mut i8`");
+            Some(error.note("only a `*const i8` is known to point at text"))
+        }
+        ExprKind::Call(callee, _) | ExprKind::Function(callee) => {
+            let decl = Some(&cx.decls.functions[callee.function]).filter(|decl| decl.is_unsafe)?;
+            let action = match expr.kind {
+                ExprKind::Call(..) => format!("calling `{}`", decl.name),
+                _ => format!("using `{}` as a value", decl.name),
+            };
+            let reason = match decl.kind {
+                FnKind::Foreign => "this C function is not marked `safe`",
+                _ => "declared `unsafe` here",
+            };
+            Some(error(Code::UnsafeCall, &action).secondary(decl.span, reason))
+        }
+        ExprKind::Deref(base) | ExprKind::Index(base, _) if is_pointer(body.exprs[base].ty) => {
+            let error = error(Code::UnsafePointer, "going through a raw pointer");
+            Some(error.label("the pointer may be null or dangling"))
+        }
+        ExprKind::Cast(from) if is_pointer(expr.ty) && body.exprs[from].ty.as_prim().is_some() => {
+            Some(error(Code::UnsafePointer, "making a pointer from an integer"))
+        }
+        ExprKind::Cast(from) if makes_text(body, id) => {
+            let (from, to) = (cx.decls.show(body.exprs[from].ty), cx.decls.show(expr.ty));
+            let error = error(Code::UnsafePointer, &format!("making a `{to}` from a `{from}`"));
+            Some(error.note(match expr.ty == Ty::TEXT {
+                true => "`*const i8` is the type of text, which safe code reads up to a NUL",
+                false => "this could be a `*const i8`, which safe code reads as text up to a NUL",
+            }))
+        }
+        ExprKind::Mlir(ref block, ref inputs) => {
+            let types = inputs.iter().map(|&input| body.exprs[input].ty);
+            let types = types.chain(Some(expr.ty).filter(|&ty| ty != Ty::VOID));
+            let hazard = safe_mlir::first_hazard(block, types, cx.decls)?;
+            let error = error(Code::UnsafeMlir, &format!("an `mlir!` block with {hazard}"));
+            Some(error.note("without `unsafe`, a block can only do arithmetic on numbers"))
+        }
+        _ => None,
+    }
+}
+
+fn prints_raw_bytes(callee: Callee, cx: &FnCx) -> bool {
+    let Some(mut subject) = callee.args.first().copied() else { return false };
+    while let TyKind::Ref(_, target) = subject.kind() {
+        subject = target;
+    }
+    subject == Ty::ERASED
+        && match cx.decls.functions[callee.function].owner {
+            Owner::Trait(id) => cx.decls.is_lang(Def::Trait(id), Lang::Display),
+            _ => cx.decls.is_lang(Def::Function(callee.function), Lang::print),
+        }
+}
+
+/// Whether this is a cast from a reference or another pointer to what may be text.
+fn makes_text(body: &Body, id: ExprId) -> bool {
+    let ExprKind::Cast(operand) = body.exprs[id].kind else { return false };
+    let (from, to) = (body.exprs[operand].ty, body.exprs[id].ty);
+    from != to && from.pointee().is_some() && may_be_text(to)
+}
+
+/// Generic code is checked once, so a `*const T` must be sound for `T = i8` too.
+fn may_be_text(ty: Ty) -> bool {
+    let TyKind::Ptr(Mutability::Shared, target) = ty.kind() else { return false };
+    ty == Ty::TEXT || target.head().is_none()
+}
