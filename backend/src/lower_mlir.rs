@@ -50,9 +50,6 @@ const GENERAL_PIPELINE: &str = "builtin.module(convert-linalg-to-loops, convert-
 
 fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
     let Form::Mlir(mlir) = &unit.form else { panic!("`lower-mlir` follows `mlir`") };
-    if unit.blocks.is_empty() {
-        return Ok(());
-    }
     let (context, module) = (mlir.borrow_owner(), mlir.borrow_dependent());
 
     let mut blocks = Module::new(Location::unknown(context));
@@ -63,6 +60,9 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
         } else {
             symbols.extend(symbol_of(item));
         }
+    }
+    if blocks.body().first_operation().is_none() {
+        return Ok(());
     }
     convert(context, &mut blocks).map_err(|complaint| unit.blame_block(complaint))?;
 

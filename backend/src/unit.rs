@@ -40,8 +40,8 @@ pub struct Unit<'a> {
     pub(crate) job: &'a Job<'a>,
     pub(crate) functions: &'a [FnId],
     pub(crate) form: Form,
-    /// The bodies of its `mlir!` blocks.
-    pub(crate) blocks: Vec<Span>,
+    /// The bodies of the `mlir!` blocks in it that the user wrote.
+    pub(crate) user_blocks: Vec<Span>,
     pub(crate) keeps_assembly: bool,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Unit<'a> {
     /// The unit numbered `index`, which is below [`Job::unit_count`], still as Cfg.
     pub fn new(job: &'a Job<'a>, index: usize) -> Unit<'a> {
         let functions = &job.partition.units[index];
-        Unit { job, functions, form: Form::Cfg, blocks: Vec::new(), keeps_assembly: false }
+        Unit { job, functions, form: Form::Cfg, user_blocks: Vec::new(), keeps_assembly: false }
     }
 
     /// Call this before `asm` in order to [`print`](Unit::print) after it. The text takes a
@@ -85,7 +85,7 @@ impl<'a> Unit<'a> {
 
     /// The error for code that MLIR or LLVM refused. Only an `mlir!` block can be the user's fault.
     pub(crate) fn blame_block(&self, complaint: Complaint) -> Diagnostic {
-        assert!(!self.blocks.is_empty(), "the back end built bad code: {complaint}");
-        complaint.blame(&self.blocks, self.job.sources)
+        assert!(!self.user_blocks.is_empty(), "the back end built bad code: {complaint}");
+        complaint.blame(&self.user_blocks, self.job.sources)
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 
 use melior::dialect::{DialectHandle, DialectRegistry};
-use melior::ir::operation::OperationLike;
+use melior::ir::operation::{OperationLike, OperationMutLike};
 use melior::ir::{Attribute, BlockLike, Operation, OperationRef, Type};
 use melior::utility::register_all_dialects;
 use melior::{Context, StringRef};
@@ -25,8 +25,8 @@ const OWN_DIALECT: &str = "vx";
 
 #[derive(Default)]
 pub struct InlineBlocks<'c> {
-    /// The body of each distinct block.
-    pub spans: Vec<Span>,
+    /// The body of each distinct block that the user wrote.
+    pub user_spans: Vec<Span>,
     callees: FxHashMap<(Text<'c>, Signature), Attribute<'c>>,
     has_all_dialects: bool,
 }
@@ -48,12 +48,17 @@ impl<'c> Items<'c> {
         self.load_dialects(block)?;
         let header = self.header(block, signature)?;
         let symbol = self.names.for_content("mlir", (&header, &block.body));
-        let function = self
-            .parse_block(block, &symbol, &header)
-            .and_then(|function| check_dialects(block, self.top_level.append_operation(function)));
-        function.map_err(|complaint| complaint.blame(&[block.body_span], self.job.sources))?;
+        let checked = self.parse_block(block, &symbol, &header).and_then(|mut function| {
+            function.set_location(self.build.location);
+            check_dialects(block, self.top_level.append_operation(function))
+        });
+        checked.map_err(|complaint| complaint.blame(&[block.body_span], self.job.sources))?;
 
-        self.inline_blocks.spans.push(block.body_span);
+        let mut modules =
+            self.decls.modules.iter().filter(|(_, it)| it.file == block.body_span.file);
+        if !modules.any(|(module, _)| self.decls.is_library(module)) {
+            self.inline_blocks.user_spans.push(block.body_span);
+        }
         Ok(*self.inline_blocks.callees.entry(key).or_insert(self.build.symbol(&symbol)))
     }
 
@@ -99,7 +104,7 @@ impl<'c> Items<'c> {
                 let error = Diagnostic::new(Code::BadMlir, span, headline);
                 return Err(error.help(format!("give it the type `{actual}`")));
             }
-            params.push(format!("%{name}: {actual}"));
+            params.push(format!("%{name}: {actual} loc(unknown)"));
         }
         let params = params.join(", ");
         if [Ty::VOID, Ty::NEVER].contains(&signature.result) {
@@ -121,8 +126,8 @@ impl<'c> Items<'c> {
         }
     }
 
-    /// The text is moved down to the line that it has in its file. MLIR then gives each operation,
-    /// and each error, its true line.
+    /// The text is padded to the line and column that it has in its file. MLIR then gives each
+    /// operation, and each error, its true position.
     fn parse_block(
         &mut self,
         block: &InlineMlir,
@@ -130,12 +135,10 @@ impl<'c> Items<'c> {
         header: &str,
     ) -> Result<Operation<'c>, Complaint> {
         let start = self.job.sources.position(block.body_span);
-        let text = format!(
-            "{}func.func private @{symbol}{header} attributes {{{}}} {{{}\n}}",
-            "\n".repeat(start.line as usize - 1),
-            "llvm.linkage = #llvm.linkage<internal>",
-            block.body.replace("macro.yield", "func.return"),
-        );
+        let linkage = "attributes {llvm.linkage = #llvm.linkage<internal>}";
+        let padding = "\n".repeat(start.line as usize - 1) + &" ".repeat(start.column as usize - 1);
+        let body = block.body.replace("macro.yield", "func.return");
+        let text = format!("func.func private @{symbol}{header} {linkage} {{{padding}{body}\n}}");
         let context = self.build.context;
         let parse = || first_complaint(context, || parse_operation(context, &text, start.path));
         let parsed = parse().or_else(|_| {

@@ -58,10 +58,6 @@ impl<'c> Items<'c> {
         }
     }
 
-    pub fn into_block_spans(self) -> Vec<Span> {
-        self.inline_blocks.spans
-    }
-
     /// The operations built from now on stand for `span`.
     pub fn locate(&mut self, span: Span) {
         let at = self.job.sources.position(span);
