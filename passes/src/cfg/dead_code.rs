@@ -101,3 +101,32 @@ fn keep_locals(body: &mut Body, needed: &EntitySet<LocalId>) {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use vx_ir::cfg::{BlockId, Terminator};
+    use vx_ir::prim::BinaryOp;
+    use vx_ir::ty::Mutability;
+
+    use super::*;
+    use crate::cfg::testing::{assert_becomes, function, place, read};
+
+    #[test]
+    fn a_counter_that_only_feeds_itself_goes() {
+        let again = || Terminator::Goto(BlockId::new(1));
+        let start = (place(1), Rvalue::Use(read(0)));
+        let step = (place(1), Rvalue::Binary(BinaryOp::Add, read(1), read(0)));
+        let before = function(2, vec![(vec![start], again()), (vec![step], again())]);
+        assert_becomes(run, before, function(1, vec![(vec![], again()), (vec![], again())]));
+    }
+
+    #[test]
+    fn a_write_through_a_reference_stays() {
+        let with_reference_in = |local| {
+            let borrow = (place(local), Rvalue::Borrow(Mutability::Mut, place(0)));
+            let write = (place(local).then(Step::Deref), Rvalue::Use(read(0)));
+            function(local + 1, vec![(vec![borrow, write], Terminator::Return(read(0)))])
+        };
+        assert_becomes(run, with_reference_in(2), with_reference_in(1));
+    }
+}

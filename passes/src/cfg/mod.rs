@@ -4,3 +4,5 @@ pub mod dead_code;
 pub mod dead_functions;
 pub mod rewrite;
 pub mod simplify_blocks;
+#[cfg(test)]
+mod testing;

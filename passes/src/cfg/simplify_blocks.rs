@@ -139,3 +139,37 @@ fn take(block: &mut Block) -> Block {
     let (statements, terminator) = (Vec::new(), Terminator::Unreachable);
     mem::replace(block, Block { statements, terminator, origin: block.origin })
 }
+
+#[cfg(test)]
+mod tests {
+    use vx_ir::cfg::Terminator::{Goto, If, Return};
+    use vx_ir::prim::Prim;
+
+    use super::*;
+    use crate::cfg::testing::{assert_becomes, function, place, read};
+
+    #[test]
+    fn a_known_branch_leaves_one_block() {
+        let [_, b1, b2, b3] = [0, 1, 2, 3].map(BlockId::new);
+        let test = || (place(1), Rvalue::Use(Operand::scalar(false.into(), Prim::Bool)));
+        let copy = |from| (place(2), Rvalue::Use(read(from)));
+        let before = vec![
+            (vec![test()], If(read(1), b1, b2)),
+            (vec![copy(1)], Goto(b3)),
+            (vec![copy(0)], Goto(b3)),
+            (vec![], Return(read(2))),
+        ];
+        let after = vec![(vec![test(), copy(0)], Return(read(2)))];
+        assert_becomes(run, function(3, before), function(3, after));
+    }
+
+    #[test]
+    fn a_loop_of_empty_blocks_still_never_ends() {
+        let [_, b1, b2, b3] = [0, 1, 2, 3].map(BlockId::new);
+        let empty = |terminators: Vec<_>| {
+            function(1, terminators.into_iter().map(|it| (vec![], it)).collect())
+        };
+        let before = empty(vec![If(read(0), b2, b1), Return(read(0)), Goto(b3), Goto(b2)]);
+        assert_becomes(run, before, empty(vec![If(read(0), b1, b2), Goto(b1), Return(read(0))]));
+    }
+}

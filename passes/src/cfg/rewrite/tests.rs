@@ -1,14 +1,14 @@
 use egg::{ENodeOrVar, Id, Language, Pattern, PatternAst, Var};
 use rayon::prelude::*;
-use vx_ir::cfg::{BlockId, Body, LocalId, Operand, Rvalue, Statement, Terminator};
+use vx_ir::cfg::{BlockId, Body, LocalId, Operand, Place, Rvalue, Statement, Step, Terminator};
 use vx_ir::decls::Decls;
 use vx_ir::prim::{BinaryOp, Prim, Scalar, UnaryOp};
-use vx_ir::source::FileId;
 use vx_ir::ty::{Mutability, Ty};
-use vx_ir::{EntityRef, Origin, PrimaryMap, Span};
+use vx_ir::{EntityRef, PrimaryMap};
 
 use super::rules::{RULES, Rule, guarded_variable, rule};
 use super::term::Term;
+use crate::cfg::testing::{origin, read};
 
 const TYPES: [Prim; 12] = {
     use Prim::*;
@@ -209,7 +209,7 @@ impl Code {
         let mut values = vec![Scalar::ZERO; self.body.locals.len()];
         values[..3].copy_from_slice(&arguments);
         for statement in self.body.statements() {
-            let slot = |place: &vx_ir::cfg::Place| place.as_local().map_or(0, LocalId::index);
+            let slot = |place: &Place| place.as_local().map_or(0, LocalId::index);
             let get = |it: &Operand| it.place().map_or(it.as_scalar(), |it| Some(values[slot(it)]));
             let get = |it| get(it).expect("a constant is a number");
             values[slot(statement.target.as_ref().expect("each has one"))] = match &statement.value
@@ -222,14 +222,6 @@ impl Code {
         }
         values
     }
-}
-
-fn origin() -> Origin {
-    Span { file: FileId::new(0), start: 0, end: 0 }.into()
-}
-
-fn read(local: usize) -> Operand {
-    Operand::Copy(LocalId::new(local).into())
 }
 
 fn rewritten(ty: Prim, text: &'static str) -> String {
@@ -303,7 +295,7 @@ fn random_blocks_compute_the_same() {
         let ty = Ty::prim(code.ty);
         let borrow = Rvalue::Borrow(Mutability::Mut, LocalId::new(0).into());
         code.assign(None, ty.reference(Mutability::Mut), borrow);
-        let through = vx_ir::cfg::Place::from(LocalId::new(3)).then(vx_ir::cfg::Step::Deref);
+        let through = Place::from(LocalId::new(3)).then(Step::Deref);
 
         let mut operands = vec![Operand::Copy(through.clone()), read(0), read(1), read(2)];
         for _ in 0..10 {
