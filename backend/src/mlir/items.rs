@@ -58,6 +58,10 @@ impl<'c> Items<'c> {
         }
     }
 
+    pub fn into_user_blocks(self) -> Vec<Span> {
+        self.inline_blocks.user_spans
+    }
+
     /// The operations built from now on stand for `span`.
     pub fn locate(&mut self, span: Span) {
         let at = self.job.sources.position(span);

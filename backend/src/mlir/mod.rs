@@ -74,7 +74,7 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
         for &function in unit.functions {
             function::define(&mut items, function)?;
         }
-        unit.user_blocks = items.inline_blocks.user_spans;
+        unit.user_blocks = items.into_user_blocks();
         Ok::<_, Diagnostic>(module)
     })?;
     unit.form = Form::Mlir(mlir);
