@@ -34,7 +34,7 @@ const COUNT_ONES: &str = "\n  %n = math.ctpop %x : i32\n  macro.yield %n : i32\n
 fn identical_blocks_share_one_function() {
     let program = program("i32", &["math", "vx"], COUNT_ONES);
     assert_eq!(program.statuses(), [0, 0]);
-    let (dumps, _) = program.dumps(&config(0), &Filter::default());
+    let (dumps, _) = program.dumps(&config(0), &Filter { library: true, function: None });
     assert_eq!(dumps[0].matches("math.ctpop").count(), 1);
 }
 
