@@ -8,6 +8,8 @@ pub mod decision;
 pub mod emit;
 mod keys;
 mod matrix;
+#[cfg(test)]
+mod tests;
 pub mod witness;
 
 use indexmap::IndexSet;
