@@ -7,9 +7,11 @@ mod items;
 mod names;
 mod pattern;
 mod printer;
+mod surface;
 
 pub use self::cfg::cfg;
 pub use self::core::core;
+pub use self::surface::surface;
 use crate::decls::{Decls, FnId, Owner};
 
 /// Which part of a program to print.

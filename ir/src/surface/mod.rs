@@ -13,10 +13,12 @@ pub use expr::*;
 pub use item::*;
 pub use path::*;
 
-use crate::decls::{Decls, Package};
+use rustc_hash::FxHashMap;
+
+use crate::decls::{Decls, ModuleId, Package};
 use crate::source::FileId;
 pub use crate::tree::{ExprId, LocalId};
-use crate::{Span, Symbol};
+use crate::{EntityRef, EntitySet, PrimaryMap, Span, Symbol};
 
 #[derive(Clone, Default, Debug)]
 pub struct Program {
@@ -45,6 +47,25 @@ pub struct Import {
 }
 
 impl Program {
+    /// For each module, itself and all that it imports, directly or not.
+    pub fn transitive_imports(&self) -> PrimaryMap<ModuleId, EntitySet<ModuleId>> {
+        let ids = || (0..self.modules.len()).map(ModuleId::new);
+        let by_path: FxHashMap<Symbol, ModuleId> =
+            self.modules.iter().map(|module| module.path).zip(ids()).collect();
+        let reached_from = |start: ModuleId| {
+            let mut reached = EntitySet::with_capacity(self.modules.len());
+            let mut pending = vec![start];
+            while let Some(module) = pending.pop() {
+                if reached.insert(module) {
+                    let imports = &self.modules[module.index()].imports;
+                    pending.extend(imports.iter().filter_map(|import| by_path.get(&import.path)));
+                }
+            }
+            reached
+        };
+        ids().map(reached_from).collect()
+    }
+
     /// Every function and const, those of traits and impls too. The `n`th has `FnId` `n`.
     pub fn functions(&self) -> impl Iterator<Item = &Arc<Function>> {
         self.modules.iter().flat_map(|module| &module.items).flat_map(Item::functions)

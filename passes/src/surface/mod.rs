@@ -4,3 +4,6 @@ mod build;
 pub mod derive;
 mod derive_methods;
 pub mod desugar;
+pub mod imports;
+pub mod macros;
+pub mod parse;

@@ -1,0 +1,118 @@
+//! Prints types, paths and generics.
+
+use super::Writer;
+use crate::surface::*;
+use crate::ty::Mutability;
+
+impl Writer {
+    pub(super) fn ty(&mut self, ty: &Type) -> &mut Self {
+        match &ty.kind {
+            TypeKind::Path(path) => self.path(path),
+            TypeKind::Tuple(all) if all.is_empty() => self.text("void"),
+            TypeKind::Tuple(all) => self.tuple(all, Self::ty),
+            TypeKind::Never => self.text("!"),
+            TypeKind::Hole => self.text("_"),
+            TypeKind::Ref(mutability, to) => self.borrow(*mutability).ty(to),
+            TypeKind::Ptr(Mutability::Shared, to) => self.text("*const ").ty(to),
+            TypeKind::Ptr(Mutability::Mut, to) => self.text("*mut ").ty(to),
+            TypeKind::Array(..) => {
+                let (mut element, mut extents) = (ty, Vec::new());
+                while let TypeKind::Array(inner, length) = &element.kind {
+                    extents.push(*length);
+                    element = inner;
+                }
+                self.text("Tensor<").ty(element).text(", [");
+                self.separated(", ", extents, Self::length).text("]>")
+            }
+            TypeKind::FnPtr(params, result) => {
+                self.text("fn").arguments(params, Self::ty).text(" -> ").ty(result)
+            }
+            TypeKind::DynFn(params, result) => {
+                // Two bars that touch are one token.
+                let starts_with_bar =
+                    matches!(params[..], [Type { kind: TypeKind::DynFn(..), .. }, ..]);
+                self.text("|").text_if(starts_with_bar, " ");
+                self.separated(", ", params, Self::ty).text("| -> ").ty(result)
+            }
+            TypeKind::Impl(bounds) => self.text("impl ").separated(" + ", bounds, Self::path),
+        }
+    }
+
+    pub(super) fn borrow(&mut self, mutability: Mutability) -> &mut Self {
+        self.text("&").text_if(mutability == Mutability::Mut, "mut ")
+    }
+
+    pub(super) fn length(&mut self, length: Length) -> &mut Self {
+        match length {
+            Length::Number(number) => self.show(number),
+            Length::Const(name) => self.name(name),
+        }
+    }
+
+    pub(super) fn path(&mut self, path: &Path) -> &mut Self {
+        self.path_with(path, false)
+    }
+
+    /// With `turbofish`, the last arguments follow a `::`, so that `a::<T> - 1` compares nothing.
+    pub(super) fn path_with(&mut self, path: &Path, turbofish: bool) -> &mut Self {
+        match &path.root {
+            Root::Scope => &mut *self,
+            Root::Lang => self.text("$"),
+            Root::Type(ty, None) if matches!(ty.kind, TypeKind::Array(..)) => {
+                self.ty(ty).text("::")
+            }
+            Root::Type(ty, of_trait) => {
+                self.text("<").ty(ty).optional(" as ", of_trait.as_deref(), Self::path).text(">::")
+            }
+        };
+        for segment in &path.segments[..path.segments.len() - 1] {
+            self.segment(segment, false).text("::");
+        }
+        self.segment(path.last(), turbofish)
+    }
+
+    pub(super) fn segment(&mut self, segment: &Segment, turbofish: bool) -> &mut Self {
+        let Segment { name, args, bindings } = segment;
+        self.name(*name);
+        match (&args[..], &bindings[..]) {
+            ([], []) => self,
+            ([Type { kind: TypeKind::Tuple(params), .. }], [(output, result)])
+                if matches!(&*name.name, "Fn" | "FnMut" | "FnOnce") && output.name == "Output" =>
+            {
+                self.arguments(params, Self::ty).text(" -> ").ty(result)
+            }
+            _ => {
+                self.text_if(turbofish, "::").text("<").separated(", ", args, Self::ty);
+                self.text_if(!args.is_empty() && !bindings.is_empty(), ", ");
+                self.separated(", ", bindings, |out, (name, ty)| {
+                    out.name(*name).text(" = ").ty(ty)
+                });
+                self.text(">")
+            }
+        }
+    }
+
+    /// ` : A + B`, if there are any.
+    pub(super) fn bounds(&mut self, bounds: &[Path]) -> &mut Self {
+        self.text_if(!bounds.is_empty(), " : ").separated(" + ", bounds, Self::path)
+    }
+
+    pub(super) fn generic_params(&mut self, generics: &Generics) -> &mut Self {
+        if generics.params.is_empty() {
+            return self;
+        }
+        self.text("<").separated(", ", &generics.params, |out, param| {
+            out.name(param.name).bounds(&param.bounds).optional(
+                " = ",
+                param.default.as_ref(),
+                Self::ty,
+            )
+        });
+        self.text(">")
+    }
+
+    pub(super) fn where_clauses(&mut self, generics: &Generics) -> &mut Self {
+        self.text_if(!generics.clauses.is_empty(), " where ");
+        self.separated(", ", &generics.clauses, |out, (ty, bounds)| out.ty(ty).bounds(bounds))
+    }
+}

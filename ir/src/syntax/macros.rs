@@ -1,0 +1,143 @@
+//! The grammar of macro definitions and calls, and of the built-in macros.
+
+use std::sync::Arc;
+
+use nom::Parser;
+use nom::multi::many_till;
+use nom::sequence::{delimited, preceded, terminated};
+
+use super::expr::expr;
+use super::input::*;
+use super::literal::text;
+use super::token::{Gap, Kind, Token, spell};
+use super::types::ty;
+use crate::inline_mlir::{InlineMlir, MlirInput};
+use crate::surface::{Expr, ExprId, Ident, MacroCall, MacroRules, TypeKind};
+use crate::{Code, Diagnostic, Symbol};
+
+/// `macro_rules [!] name { (pattern) => { template }; .. }`.
+pub fn macro_rules(input: Input) -> Parsed<MacroRules> {
+    let rule = (group, delimited(expect(Kind::FatArrow), group, flag(Kind::Semicolon)));
+    let rules = preceded(expect(Kind::OpenBrace), many_till(rule, token(Kind::CloseBrace)));
+    (preceded(flag(Kind::Bang), macro_name), rules)
+        .map(|(name, (rules, _))| MacroRules { name, rules })
+        .parse(input.skip(1))
+}
+
+/// `assert` is a keyword, but also the name of a macro.
+fn macro_name(input: Input) -> Parsed<Ident> {
+    token(Kind::Assert).map(|it| Ident::new("assert", it.span)).or(name).parse(input)
+}
+
+pub fn at_macro_call(input: Input) -> bool {
+    input.nth(1).kind == Kind::Bang
+        && matches!(input.kind(), Kind::Name | Kind::Assert)
+        && input.nth(1).gap == Gap::None
+}
+
+pub fn macro_call(input: Input) -> Parsed<MacroCall> {
+    let (open, name) = terminated(macro_name, token(Kind::Bang)).parse(input)?;
+    let (rest, mut tokens) = group(open)?;
+    // They are parsed later and elsewhere, and only here is it known whether `a <` compares.
+    for (n, token) in tokens.iter_mut().enumerate() {
+        let here = open.skip(n + 1);
+        token.is_variable = here.nth(1).kind == Kind::Less && here.at_variable();
+    }
+    Ok((rest, MacroCall { name, tokens, span: input.span_to(rest) }))
+}
+
+pub fn macro_expr(input: Input) -> Parsed<Expr> {
+    let (name, arguments) = (input.peek().text, input.skip(2));
+    if name == "mlir" {
+        return mlir(arguments);
+    }
+    match (name.parse(), arguments.kind().closer()) {
+        (Ok(format), Some(close)) if !input.state.context.defines_macro(input.peek()) => {
+            list(arguments.kind(), expr, close)
+                .map(|all| Expr::Format(format, all))
+                .parse(arguments)
+        }
+        _ => macro_call.map(|call| Expr::MacroCall(Box::new(call))).parse(input),
+    }
+}
+
+/// `(inputs : (..), returns : T, dialects : [..]) { text }`. The fields come in any order, and the
+/// commas between them may be left out.
+fn mlir<'a>(input: Input<'a>) -> Parsed<'a, Expr> {
+    let (mut inputs, mut result, mut dialects) = (Vec::new(), None, Vec::new());
+    let mut seen = Vec::new();
+    let field = |input: Input<'a>| {
+        let (rest, field) = name(input)?;
+        if seen.contains(&field.name) {
+            return fail(bad_mlir(input.peek(), format!("`{}` is given twice", field.name)));
+        }
+        seen.push(field.name);
+        let value = flag(Kind::Colon).parse(rest)?.0;
+        match field.name.as_str() {
+            "inputs" => parenthesised(mlir_input).map(|all| inputs = all).parse(value),
+            "returns" => ty.map(|ty| result = Some(Box::new(ty))).parse(value),
+            "dialects" => list(Kind::OpenBracket, dialect, Kind::CloseBracket)
+                .map(|all| dialects = all)
+                .parse(value),
+            "clobbers" if value.nth(1).kind == Kind::CloseBracket => Ok((value.skip(2), ())),
+            "clobbers" | "threads" | "ensures" => {
+                fail(Diagnostic::unsupported(field.span, &format!("`{}` in `mlir!`", field.name)))
+            }
+            other => fail(
+                bad_mlir(input.peek(), format!("`mlir!` has no field `{other}`"))
+                    .help("the fields are `inputs`, `returns` and `dialects`"),
+            ),
+        }
+    };
+    let fields = many_till(terminated(field, flag(Kind::Comma)), token(Kind::CloseParen));
+    let (rest, _) = preceded(expect(Kind::OpenParen), fields).parse(input)?;
+    let body = rest.peek();
+    if body.kind != Kind::MlirText {
+        return fail(bad_mlir(rest.previous(), "`mlir!(..)` needs a body in braces".into()));
+    }
+    // A library macro's tokens have the span of its call, which has no braces to leave out.
+    let mut body_span = body.span;
+    if body_span.range().len() == body.text.len() + 2 {
+        (body_span.start, body_span.end) = (body_span.start + 1, body_span.end - 1);
+    }
+    let (inputs, values) = inputs.into_iter().unzip();
+    let block = InlineMlir { inputs, dialects, body: body.text.to_owned(), body_span };
+    let result = result.filter(|ty| !matches!(&ty.kind, TypeKind::Tuple(all) if all.is_empty()));
+    Ok((rest.skip(1), Expr::Mlir(Arc::new(block), values, result)))
+}
+
+fn bad_mlir(at: &Token, headline: String) -> Diagnostic {
+    Diagnostic::new(Code::BadMacroCall, at.span, headline)
+}
+
+/// `%name = value : type`. MLIR has its own keywords, so any word or number will do as the name.
+fn mlir_input(input: Input) -> Parsed<(MlirInput, ExprId)> {
+    let (rest, _) = expect(Kind::Percent).parse(input)?;
+    let name = rest.peek();
+    if !matches!(name.kind, Kind::Name | Kind::Number) && !name.kind.is_keyword() {
+        return fail(rest.expected(Code::ExpectedName, "a name"));
+    }
+    let value = delimited(expect(Kind::Equal), expr, expect(Kind::Colon));
+    let (rest, (value, ty)) = (value, mlir_type).parse(rest.skip(1))?;
+    Ok((rest, (MlirInput { name: name.text, ty }, value)))
+}
+
+/// The text up to the next `,` or `)` outside `< >`.
+fn mlir_type(input: Input) -> Parsed<String> {
+    let (mut rest, mut depth) = (input, 0);
+    while !rest.at_close() && (depth > 0 || rest.kind() != Kind::Comma) {
+        depth += i32::from(rest.kind() == Kind::Less) - i32::from(rest.kind() == Kind::Greater);
+        rest = rest.skip_tree();
+    }
+    match input.tokens_to(rest) {
+        [] => fail(input.expected(Code::ExpectedType, "an MLIR type")),
+        tokens => Ok((rest, spell(tokens))),
+    }
+}
+
+fn dialect(input: Input) -> Parsed<Symbol> {
+    match input.kind() {
+        Kind::Text => text(input.peek()).map_or_else(fail, |name| Ok((input.skip(1), name))),
+        _ => fail(input.expected(Code::BadMacroCall, "the name of a dialect, in quotes")),
+    }
+}

@@ -1,0 +1,144 @@
+//! The grammar of types.
+
+use nom::Parser;
+use nom::combinator::success;
+use nom::sequence::{delimited, preceded};
+
+use super::errors;
+use super::input::*;
+use super::literal::literal;
+use super::path::{bounds, type_path};
+use super::token::Kind;
+use crate::surface::{Length, Literal, Path, Root, Type, TypeKind};
+use crate::ty::Mutability;
+use crate::{Code, Diagnostic};
+
+pub fn ty(input: Input) -> Parsed<Type> {
+    let (rest, kind) = input.nested(type_kind)?;
+    Ok((rest, Type::new(kind, input.span_to(rest))))
+}
+
+fn type_kind(input: Input) -> Parsed<TypeKind> {
+    let (first, rest) = (input.peek(), input.skip(1));
+    match first.kind {
+        Kind::Name if first.text == "void" => Ok((rest, TypeKind::Tuple(Vec::new()))),
+        Kind::Name if first.text == "dyn" && rest.kind() == Kind::Name => input
+            .unsupported("`dyn`", "use a type parameter with a bound, or an `enum` of the choices"),
+        Kind::Name | Kind::Dollar | Kind::Less | Kind::OpenType => {
+            match errors::unsupported_number_type(&first.text, first.span) {
+                Some(error) => fail(error),
+                None => type_path(input),
+            }
+        }
+        Kind::Underscore => Ok((rest, TypeKind::Hole)),
+        Kind::Bang => Ok((rest, TypeKind::Never)),
+        Kind::And => reference(rest),
+        Kind::AndAnd => {
+            let (rest, inner) = reference(rest)?;
+            let inner = Box::new(Type::new(inner, input.span_to(rest)));
+            Ok((rest, TypeKind::Ref(Mutability::Shared, inner)))
+        }
+        Kind::Star => {
+            let mutability = match rest.kind() {
+                Kind::Mut => Mutability::Mut,
+                _ if rest.peek().is("const") => Mutability::Shared,
+                _ => return fail(rest.expected(Code::ExpectedType, "`const` or `mut`")),
+            };
+            ty.map(|to| TypeKind::Ptr(mutability, Box::new(to))).parse(rest.skip(1))
+        }
+        Kind::OpenParen => {
+            let (rest, mut types) = parenthesised(ty).parse(input)?;
+            Ok((rest, lone_element(&mut types, rest).map_or(TypeKind::Tuple(types), |it| it.kind)))
+        }
+        Kind::Fn => signature(parenthesised(ty), TypeKind::FnPtr).parse(rest),
+        Kind::Or => signature(list(Kind::Or, ty, Kind::Or), TypeKind::DynFn).parse(input),
+        Kind::OrOr => signature(success(Vec::new()), TypeKind::DynFn).parse(rest),
+        Kind::Impl => bounds.map(TypeKind::Impl).parse(rest),
+        Kind::Unsafe => input.unsupported("`unsafe fn` types", "wrap the call in a safe function"),
+        Kind::OpenBracket => input.unsupported(
+            "slices or `[T; N]` types",
+            "an array of three `i32` is a `Tensor<i32, [3]>`",
+        ),
+        _ => fail(input.expected(Code::ExpectedType, "a type")),
+    }
+}
+
+pub fn mutability(input: Input) -> Parsed<Mutability> {
+    flag(Kind::Mut).map(|it| if it { Mutability::Mut } else { Mutability::Shared }).parse(input)
+}
+
+fn reference(input: Input) -> Parsed<TypeKind> {
+    (mutability, ty).map(|(mutability, to)| TypeKind::Ref(mutability, Box::new(to))).parse(input)
+}
+
+fn signature<'a>(
+    params: impl Rule<'a, Vec<Type>>,
+    make: fn(Vec<Type>, Box<Type>) -> TypeKind,
+) -> impl Rule<'a, TypeKind> {
+    (params, result_or_void).map(move |(params, result)| make(params, Box::new(result)))
+}
+
+/// `[-> type]`. Here `none` is another word for `void`.
+pub fn result(input: Input) -> Parsed<Option<Type>> {
+    let none = word("none").map(|none| Type::new(TypeKind::Tuple(Vec::new()), none.span));
+    after(Kind::Arrow, none.or(ty)).parse(input)
+}
+
+pub fn result_or_void(input: Input) -> Parsed<Type> {
+    let void = || Type::new(TypeKind::Tuple(Vec::new()), input.previous().span);
+    result.map(|result| result.unwrap_or_else(void)).parse(input)
+}
+
+/// The trait that a type turned out to name, as in `impl Trait for`.
+pub fn into_trait(ty: Type) -> Result<Path, Diagnostic> {
+    match ty.kind {
+        TypeKind::Path(path) if !matches!(path.root, Root::Type(..)) => Ok(path),
+        _ => Err(Diagnostic::new(Code::ExpectedName, ty.span, "expected a trait, found a type")),
+    }
+}
+
+/// Whether `Tensor<.., [` is next. A program may have a `Tensor` of its own, without extents.
+pub fn at_tensor(input: Input) -> bool {
+    input.peek().is("Tensor")
+        && super::path::angle_group(input.skip(1)).is_some_and(|it| {
+            it.windows(2).any(|it| it[0].kind == Kind::Comma && it[1].kind == Kind::OpenBracket)
+        })
+}
+
+/// `Tensor<T, [2, 3]>`, which is 2 arrays of 3.
+pub fn tensor(input: Input) -> Parsed<Type> {
+    let extents = list(Kind::OpenBracket, length, Kind::CloseBracket);
+    let arguments = (ty, preceded(expect(Kind::Comma), extents), flag(Kind::Comma));
+    let (rest, (element, extents, _)) =
+        delimited(expect(Kind::Less), arguments, expect(Kind::Greater)).parse(input.skip(1))?;
+    let span = input.span_to(rest);
+    if extents.is_empty() {
+        return input.unsupported("tensors of rank 0", "use the element type itself");
+    }
+    if extents.len() > super::MAX_NESTING {
+        return fail(errors::nested_too_deeply(span));
+    }
+    let array = |element, length| Type::new(TypeKind::Array(Box::new(element), length), span);
+    Ok((rest, extents.into_iter().rfold(element, array)))
+}
+
+/// An extent of a tensor type, or the `n` of `[value; n]`.
+pub fn length(input: Input) -> Parsed<Length> {
+    let is_one_token = matches!(input.nth(1).kind, Kind::Comma | Kind::CloseBracket);
+    match input.kind() {
+        Kind::Question => {
+            input.unsupported("run-time tensor extents", "write a number or the name of a `const`")
+        }
+        Kind::Name if is_one_token => name.map(Length::Const).parse(input),
+        Kind::Number if is_one_token => match literal(input)? {
+            (rest, Literal::Integer(n, _)) if let Ok(n) = n.bits().try_into() => {
+                Ok((rest, Length::Number(n)))
+            }
+            _ => fail(input.expected(Code::ExpectedExpression, "a length")),
+        },
+        kind if super::expr::starts_expr(kind) => {
+            input.unsupported("computed lengths", "write a number or the name of a `const`")
+        }
+        _ => fail(input.expected(Code::ExpectedExpression, "a length")),
+    }
+}

@@ -1,0 +1,91 @@
+//! Loads and parses every module that the program imports, directly or not.
+//!
+//! `import a::b;` means `a/b.vx`, in the standard library if it is there and otherwise beside the
+//! entry file. Two modules come with every program, though they count as nobody's imports:
+//! `core::builtins`, which has `print` and its kin, and the runtime, which starts `main`.
+//!
+//! Loading goes in waves. A wave parses, in parallel, the modules that the one before it was the
+//! first to name, so each is loaded once and a cycle does no harm. The modules are then sorted by
+//! path, which leaves no trace of the order of imports or of the timing of threads.
+
+mod find;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use vx_ir::decls::Package;
+use vx_ir::surface::{Module, Program};
+use vx_ir::syntax::parse_module;
+
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "imports",
+    role: Role::Required,
+    requires: &[],
+    ensures: &[Fact::ImportsLoaded],
+    source: include_str!("imports.rs"),
+    run: Run::SurfaceProgram(run),
+};
+
+/// The module whose names and macros every program has without an import.
+pub const BUILTINS: &str = "core::builtins";
+
+const RUNTIME: &str = "rt::host";
+
+fn run(program: &mut Program, cx: &mut Cx) {
+    let entry = Path::new(&cx.sources[cx.entry].path);
+    let folder = entry.parent().unwrap_or(Path::new("")).to_owned();
+    let mut named: FxHashSet<Symbol> = program.modules.iter().map(|module| module.path).collect();
+    let mut failures = BTreeMap::new();
+
+    let mut wanted = vec![Symbol::from(BUILTINS), Symbol::from(RUNTIME)];
+    let mut wave_start = 0;
+    loop {
+        let imports = program.modules[wave_start..].iter().flat_map(|module| &module.imports);
+        wanted.extend(imports.map(|import| import.path));
+        wanted.retain(|path| named.insert(*path));
+        if wanted.is_empty() {
+            break;
+        }
+        let mut files = Vec::new();
+        for path in wanted.drain(..) {
+            match find::module(path, &folder) {
+                Ok(it) => files.push((path, it.package, cx.sources.add(it.shown_as, &it.text))),
+                Err(failure) => drop(failures.insert(path, failure)),
+            }
+        }
+        let parse =
+            |&(path, package, file)| parse_module(path, package, file, &cx.sources[file].text);
+        let (wave, errors): (Vec<Module>, Vec<_>) = files.par_iter().map(parse).unzip();
+        cx.diagnostics.extend(errors.into_iter().flatten());
+        wave_start = program.modules.len();
+        program.modules.extend(wave);
+    }
+
+    program.modules.sort_by_key(|module| (module.file == cx.entry, module.path));
+    for module in &program.modules {
+        for import in &module.imports {
+            match failures.get(&import.path) {
+                Some(failure) => cx.report(failure.at(import, &folder)),
+                None => cx.diagnostics.extend(forbidden(module.package, import.path, import.span)),
+            }
+        }
+    }
+}
+
+/// The runtime is the compiler's own, and the library must mean the same in every program.
+fn forbidden(importer: Package, path: Symbol, span: Span) -> Option<Diagnostic> {
+    let headline = match importer {
+        Package::Program if path.starts_with("rt::") && find::is_in_library(path) => {
+            format!("`{path}` is part of the runtime, which a program cannot import")
+        }
+        Package::Library if !find::is_in_library(path) => {
+            format!("the standard library cannot import `{path}` from the program")
+        }
+        _ => return None,
+    };
+    Some(Diagnostic::new(Code::WrongTier, span, headline))
+}

@@ -1,0 +1,65 @@
+//! Replaces each macro call by what its macro writes.
+//!
+//! ```vx-before
+//! macro_rules plus_seven {
+//!   ($value : expr) => {{ let n = 7; $value + n }};
+//! }
+//!
+//! fn answer(n : i32) -> i32 {
+//!   plus_seven!(n * 5)
+//! }
+//! ```
+//! ```vx-after
+//! fn answer(n : i32) -> i32 {
+//!   {
+//!     let n#2 = 7;
+//!     n * 5 + n#2
+//!   }
+//! }
+//! ```
+//!
+//! The first rule whose pattern fits the call's tokens is used. Its template is filled in and
+//! parsed, and the calls in the result are expanded in their turn.
+//!
+//! Each expansion marks the names that the template wrote with a number of its own. So the macro's
+//! `n#2` is not the caller's `n`, and neither can capture the other.
+//!
+//! Patterns and `$(..)*` are from Kohlbecker and Wand, "Macro-by-Example" (POPL 1987). Marks are
+//! from Kohlbecker, Friedman, Felleisen and Duba, "Hygienic Macro Expansion" (LFP 1986).
+
+mod definition;
+mod expander;
+mod matching;
+mod scope;
+mod template;
+
+use rayon::prelude::*;
+use vx_ir::decls::ModuleId;
+use vx_ir::surface::Program;
+
+use self::expander::Expander;
+use self::scope::Macros;
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "macros",
+    role: Role::Required,
+    requires: &[Fact::ImportsLoaded],
+    ensures: &[Fact::NoMacros],
+    source: include_str!("macros.rs"),
+    run: Run::SurfaceProgram(run),
+};
+
+fn run(program: &mut Program, cx: &mut Cx) {
+    let macros = match Macros::collect(program) {
+        Ok(macros) => macros,
+        // Every call of a broken macro would only repeat its mistake.
+        Err(errors) => return cx.diagnostics.extend(errors),
+    };
+    let errors = program.modules.par_iter_mut().enumerate().flat_map_iter(|(index, module)| {
+        let bytes = cx.sources[module.file].text.len();
+        Expander::new(&macros, ModuleId::new(index), module, bytes).expand(module)
+    });
+    let errors: Vec<Diagnostic> = errors.collect();
+    cx.diagnostics.extend(errors);
+}
