@@ -91,6 +91,7 @@ codes! {
     AmbiguousImport = "E9008",
     InfiniteType = "E9009",
     BadMain = "E9010",
+    IllFormed = "E9011",
     UnusedParameter = "W1009",
     BoundInferred = "W9001",
     UnreachableArm = "W9002",

@@ -1,6 +1,6 @@
 //! Errors and warnings, and how they are shown.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::{Code, Sources, Span};
 
@@ -91,6 +91,15 @@ impl Diagnostic {
         while let Some(&(_, first, _)) = marks.first() {
             let here: Vec<_> = marks.extract_if(.., |mark| mark.1.file == first.file).collect();
             let file = &sources[first.file];
+            if !file.has_text() {
+                for (_, span, label) in here {
+                    let at = sources.position(span);
+                    let place = Origin::path(at.path).line(at.line as usize);
+                    group = group.element(place.char_column(at.column as usize));
+                    group = group.elements(label.map(|it| Level::NOTE.message(printable(it))));
+                }
+                continue;
+            }
             // Only the marked lines are handed over, or each diagnostic would scan its whole file.
             let (start, end) = here.iter().fold((first.start, first.end), |(start, end), mark| {
                 (start.min(mark.1.start), end.max(mark.1.end))

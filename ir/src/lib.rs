@@ -33,6 +33,7 @@ pub mod origin;
 pub mod prim;
 pub mod print;
 pub mod program;
+pub mod read;
 pub mod source;
 pub mod surface;
 pub mod syntax;

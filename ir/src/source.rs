@@ -36,9 +36,17 @@ pub struct SourceFile {
     pub path: String,
     pub text: String,
     line_starts: OnceLock<Vec<u32>>,
+    /// For a file that is known only from the origins in a dump: its lines and columns, in order.
+    /// It has no text, and a span's offset is an index into these.
+    places: Vec<(u32, u32)>,
 }
 
 impl SourceFile {
+    /// `false` for a file that is known only from the origins in a dump.
+    pub fn has_text(&self) -> bool {
+        self.places.is_empty()
+    }
+
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let after_newlines = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
@@ -48,14 +56,17 @@ impl SourceFile {
 
     /// The number, from 1, of the line that holds `offset`.
     pub fn line_of(&self, offset: u32) -> u32 {
-        self.line_starts().partition_point(|&start| start <= offset) as u32
+        match self.places.get(offset as usize) {
+            Some(&(line, _)) => line,
+            None => self.line_starts().partition_point(|&start| start <= offset) as u32,
+        }
     }
 
     /// The bytes of a line, with its line break.
     pub fn line_range(&self, line: u32) -> Range<usize> {
         let starts = self.line_starts();
         let end = starts.get(line as usize).map_or(self.text.len(), |&next| next as usize);
-        starts[line as usize - 1] as usize..end
+        starts.get(line as usize - 1).map_or(end, |&start| start as usize)..end
     }
 }
 
@@ -78,7 +89,15 @@ impl Sources {
     /// string literals included, can tell how the file was saved.
     pub fn add(&mut self, path: String, text: &str) -> FileId {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        self.files.push(Arc::new(SourceFile { path, text, line_starts: OnceLock::new() }))
+        let (line_starts, places) = Default::default();
+        self.files.push(Arc::new(SourceFile { path, text, line_starts, places }))
+    }
+
+    /// Adds a file of which only some lines and columns are known, in order. A span that starts at
+    /// `n` is at the `n`th of them.
+    pub fn add_without_text(&mut self, path: String, places: Vec<(u32, u32)>) -> FileId {
+        let (text, line_starts) = Default::default();
+        self.files.push(Arc::new(SourceFile { path, text, line_starts, places }))
     }
 
     pub fn files(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
@@ -86,11 +105,15 @@ impl Sources {
     }
 
     pub fn text(&self, span: Span) -> &str {
-        &self[span.file].text[span.range()]
+        let file = &self[span.file];
+        if file.has_text() { &file.text[span.range()] } else { "" }
     }
 
     pub fn position(&self, span: Span) -> Position<'_> {
         let file = &self[span.file];
+        if let Some(&(line, column)) = file.places.get(span.start as usize) {
+            return Position { path: &file.path, line, column };
+        }
         let line = file.line_of(span.start);
         let before = &file.text[file.line_range(line).start..span.start as usize];
         Position { path: &file.path, line, column: before.chars().count() as u32 + 1 }

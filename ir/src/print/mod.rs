@@ -5,6 +5,7 @@ mod core;
 mod implied;
 mod items;
 mod names;
+pub mod origins;
 mod pattern;
 mod printer;
 mod surface;
@@ -24,6 +25,11 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Whether the dump is the self-contained one, from which a compilation can go on.
+    pub fn is_resumable(&self) -> bool {
+        self.library && self.function.is_none()
+    }
+
     pub fn shows(&self, decls: &Decls, function: FnId) -> bool {
         let decl = &decls.functions[function];
         let Some(wanted) = &self.function else {

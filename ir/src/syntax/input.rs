@@ -38,7 +38,14 @@ impl ParseError<Input<'_>> for Error {
 }
 
 pub fn fail<'a, T>(diagnostic: Diagnostic) -> Parsed<'a, T> {
-    Err(nom::Err::Failure(Error(Some(diagnostic))))
+    Err(diagnostic.into())
+}
+
+/// Lets a rule use `?` on the result of a check.
+impl From<Diagnostic> for nom::Err<Error> {
+    fn from(diagnostic: Diagnostic) -> nom::Err<Error> {
+        nom::Err::Failure(Error(Some(diagnostic)))
+    }
 }
 
 /// What a rule that started at `input` has to say about its failure.
@@ -74,6 +81,12 @@ impl<'a> State<'a> {
         let end = Token { kind, gap, is_variable: false, text, mark, span: end };
         let (tree, variables, nesting, errors) = Default::default();
         State { context, tokens, end, tree, variables, nesting, errors }
+    }
+
+    /// For the text of a dump, which has no macros and may use all that the library may.
+    pub fn of_dump(tokens: &'a [Token], end: Span) -> State<'a> {
+        let package = crate::decls::Package::Library;
+        State::new(tokens, end, Context { package, file: end.file, macros: &[] })
     }
 
     pub fn input(&'a self) -> Input<'a> {

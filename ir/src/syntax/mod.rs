@@ -6,21 +6,21 @@
 mod adt;
 mod brackets;
 mod control;
-mod errors;
+pub(crate) mod errors;
 mod expr;
 mod function;
-mod input;
+pub(crate) mod input;
 mod item;
 pub mod lexer;
-mod literal;
-mod macros;
+pub(crate) mod literal;
+pub(crate) mod macros;
 pub mod operator;
 mod path;
 mod pattern;
 mod primary;
 mod statement;
 pub mod token;
-mod types;
+pub(crate) mod types;
 
 use std::sync::LazyLock;
 

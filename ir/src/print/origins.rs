@@ -1,0 +1,108 @@
+//! Writes the origins of a resumable dump, for any IR. [`crate::read::origins`] reads them.
+//!
+//! ```text
+//! module self;                     @"prog.vx"
+//!   let n: i32 = @:16 a * @:20 b;  @3:3
+//! ```
+//!
+//! A mark says where the text after it came from, up to the next mark or the end of the line. The
+//! first mark of a line is moved to its end, out of the reader's way.
+
+use std::fmt::Write;
+
+use crate::source::FileId;
+use crate::{Origin, Sources, Span, Sugar};
+
+/// Where the marks at the ends of lines start, unless the line is longer.
+const MARGIN: usize = 60;
+
+/// As much of an origin as a dump keeps.
+#[derive(Clone, Copy, PartialEq)]
+struct Mark {
+    file: FileId,
+    line: u32,
+    column: u32,
+    sugar: Option<Sugar>,
+}
+
+/// The state of the marks in one text. Each method is given that text, so far.
+pub struct Marks<'a> {
+    /// `None` in the reading form, which has no marks.
+    sources: Option<&'a Sources>,
+    /// The file of a mark that names none.
+    file: Option<FileId>,
+    /// The latest mark of this line.
+    latest: Option<Mark>,
+    /// What this line will end with.
+    ending: String,
+}
+
+impl<'a> Marks<'a> {
+    pub fn new(sources: Option<&'a Sources>) -> Marks<'a> {
+        Marks { sources, file: None, latest: None, ending: String::new() }
+    }
+
+    /// Says that this line is the header of the module in `file`.
+    pub fn module(&mut self, file: FileId) {
+        self.file = Some(file);
+        if let Some(sources) = self.sources {
+            self.ending = format!("@{:?}", sources[file].path);
+        }
+    }
+
+    /// Says that the next token is the first of a node with this origin.
+    pub fn node(&mut self, text: &mut String, origin: Origin) {
+        let Some(mark) = self.mark(origin).filter(|&mark| Some(mark) != self.latest) else {
+            return;
+        };
+        let is_first = self.latest.is_none();
+        let spelled = self.spell(mark);
+        if is_first { self.ending = spelled } else { text.extend([&spelled, " "]) }
+    }
+
+    /// The same for what has only a span, and so does not mind which sugar it is given.
+    pub fn span(&mut self, text: &mut String, span: Span) {
+        self.node(text, Origin { span, sugar: self.latest.and_then(|latest| latest.sugar) });
+    }
+
+    /// Says that the next token is the operator of a node that starts with its left operand.
+    pub fn operator(&mut self, text: &mut String, origin: Origin, left: Origin) {
+        if let Some(mark) = self.mark(origin).filter(|&mark| Some(mark) != self.mark(left)) {
+            let space = if text.ends_with(' ') { "" } else { " " };
+            text.extend([space, &self.spell(mark), " "]);
+        }
+    }
+
+    /// Ends the line, and adds the line break.
+    pub fn end_line(&mut self, text: &mut String) {
+        if !self.ending.is_empty() {
+            let width = text.chars().rev().take(MARGIN).take_while(|&c| c != '\n').count();
+            text.extend(std::iter::repeat_n(' ', (MARGIN - width).max(2)));
+            text.extend(self.ending.drain(..));
+        }
+        self.latest = None;
+        text.push('\n');
+    }
+
+    fn mark(&self, Origin { span, sugar }: Origin) -> Option<Mark> {
+        let at = self.sources?.position(span);
+        Some(Mark { file: span.file, line: at.line, column: at.column, sugar })
+    }
+
+    fn spell(&mut self, mark: Mark) -> String {
+        let Mark { file, line, column, sugar } = mark;
+        let mut text = match (self.latest.replace(mark), self.sources) {
+            (Some(latest), _) if (latest.file, latest.line) == (file, line) => {
+                format!("@:{column}")
+            }
+            (_, Some(sources)) if Some(file) != self.file => {
+                format!("@{:?}:{line}:{column}", sources[file].path)
+            }
+            _ => format!("@{line}:{column}"),
+        };
+        if let Some(sugar) = sugar {
+            write!(text, "({sugar})").expect("a string has room for anything");
+        }
+        text
+    }
+}

@@ -1,0 +1,3 @@
+//! Reads dumps back.
+
+pub mod origins;
