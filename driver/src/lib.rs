@@ -1,1 +1,17 @@
-//! A nanopass compiler for Vx.
+//! The driver of the Vx compiler: the one [`Pipeline`] of passes, and [`compile`], which runs it.
+//!
+//! `vxc`, the explorer and the tests all come through here. Nothing else calls a pass.
+
+mod compile;
+pub mod dump;
+mod front;
+mod options;
+mod pipeline;
+
+pub use compile::{Built, Failure, Outcome, Request, Watcher, compile};
+pub use dump::Snapshot;
+pub use options::BuildOptions;
+pub use pipeline::{Action, Pipeline, Step};
+pub use vx_passes::pass::{Config, Pass, Role, Run};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

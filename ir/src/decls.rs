@@ -50,6 +50,8 @@ pub struct Decls {
     pub impls_by_head: FxHashMap<(TraitId, Option<Head>), Vec<ImplId>>,
     pub inherent_by_name: FxHashMap<(Symbol, Option<Head>), SmallVec<[FnId; 1]>>,
     pub trait_members_by_name: FxHashMap<Symbol, SmallVec<[FnId; 1]>>,
+    /// The consts that are defined as a plain number, and so can be the length of an array.
+    pub literal_consts: FxHashMap<FnId, u64>,
 }
 
 /// A module-level item.
@@ -276,6 +278,30 @@ impl From<FnId> for Callee {
 }
 
 impl FnDecl {
+    /// A function that a pass makes: private, and with no generics.
+    pub fn synthetic(
+        name: Symbol,
+        module: ModuleId,
+        span: Span,
+        owner: Owner,
+        signature: Signature,
+    ) -> FnDecl {
+        FnDecl {
+            name,
+            module,
+            span,
+            owner,
+            kind: FnKind::Defined,
+            linkage: Linkage::Internal,
+            visibility: Visibility::Private,
+            is_unsafe: false,
+            has_self: false,
+            generics: Vec::new(),
+            bounds: Vec::new(),
+            signature,
+        }
+    }
+
     pub fn is_const(&self) -> bool {
         matches!(self.kind, FnKind::Const | FnKind::RequiredConst)
     }
@@ -320,6 +346,28 @@ impl Decls {
         self.lang.get(&lang) == Some(&def)
     }
 
+    /// Where the item's name is written.
+    pub fn span_of(&self, def: Def) -> Span {
+        match def {
+            Def::Adt(id) => self.adts[id].span,
+            Def::Alias(id) => self.aliases[id].span,
+            Def::Trait(id) => self.traits[id].span,
+            Def::Function(id) => self.functions[id].span,
+        }
+    }
+
+    /// For a member of a trait's impl, the trait's own member, with its arguments as the impl's
+    /// member sees them. `None` if the trait has none of that name and number of generics.
+    pub fn declaration_in_trait(&self, member: FnId) -> Option<Callee> {
+        let decl = &self.functions[member];
+        let Owner::Impl(owner) = decl.owner else { return None };
+        let of_trait = self.impls[owner].of_trait?;
+        let function = self.member(&self.traits[of_trait.id].functions, decl.name)?;
+        let own = Tys::identity(&decl.generics).into_iter().skip(self.inherited_generics(member));
+        let args: Tys = of_trait.args.into_iter().chain(own).collect();
+        (args.len() == self.functions[function].generics.len()).then_some(Callee { function, args })
+    }
+
     /// The one of `functions` that has this name.
     pub fn member(&self, functions: &[FnId], name: Symbol) -> Option<FnId> {
         functions.iter().copied().find(|&function| self.functions[function].name == name)
@@ -337,6 +385,17 @@ impl Decls {
     /// The declaration of `ty`, if it is a struct, an enum or a converted closure.
     pub fn adt_of(&self, ty: Ty) -> Option<&AdtDecl> {
         if let TyKind::Adt(adt, _) = ty.kind() { Some(&self.adts[adt]) } else { None }
+    }
+
+    /// The code of a lifted closure, given its type or that of a reference to it.
+    pub fn lambda_of(&self, ty: Ty) -> Option<Callee> {
+        match ty.kind() {
+            TyKind::Ref(_, target) => self.lambda_of(target),
+            TyKind::Adt(adt, args) if let AdtKind::Closure(closure) = self.adts[adt].kind => {
+                Some(Callee { function: closure.lambda?, args })
+            }
+            _ => None,
+        }
     }
 
     /// The types of the fields of one variant of a struct, enum, tuple or `|A| -> R`. Any other

@@ -96,6 +96,12 @@ pub enum Lang {
     flush_output,
 }
 
+impl Lang {
+    /// The functions that passes after `infer` write calls to. Every program keeps them until then.
+    pub const RUNTIME: [Lang; 5] =
+        [Lang::fail, Lang::text_equal, Lang::before_main, Lang::after_main, Lang::flush_output];
+}
+
 impl UnaryOp {
     /// The trait and method that give this operator to other types than the primitives.
     pub fn method(self) -> (Lang, &'static str) {

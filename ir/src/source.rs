@@ -1,9 +1,13 @@
 //! Source files, and positions in them.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::ops::{Index, Range};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use crate::PrimaryMap;
+use crate::syntax::MAX_FILE_BYTES;
 
 ids! {
     /// A loaded file. Ids follow the order of loading, so output must never be sorted by them.
@@ -68,6 +72,17 @@ impl SourceFile {
         let end = starts.get(line as usize).map_or(self.text.len(), |&next| next as usize);
         starts.get(line as usize - 1).map_or(end, |&start| start as usize)..end
     }
+}
+
+/// The text of a file. It stops reading past the limit on size, so a device cannot hold it up.
+pub fn read(path: &Path) -> io::Result<String> {
+    let mut text = String::new();
+    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_string(&mut text)?;
+    if text.len() > MAX_FILE_BYTES {
+        let reason = format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
+    }
+    Ok(text)
 }
 
 /// Where a span starts, as a person counts: lines and characters, both from 1.

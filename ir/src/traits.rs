@@ -198,6 +198,16 @@ impl<'a> Solver<'a> {
             }
     }
 
+    /// Whether a predicate with no unknowns is true.
+    pub fn satisfies(&self, predicate: Predicate) -> bool {
+        match predicate.map(|ty| self.normalize(ty)) {
+            Predicate::Holds(goal) => self.may_hold(goal),
+            Predicate::Equals(assoc, args, ty) => {
+                self.normalize(Ty::new(TyKind::Assoc(assoc, args))).may_equal(ty)
+            }
+        }
+    }
+
     /// The goal that `ty` implements a library trait with no other arguments.
     pub fn goal(&self, lang: Lang, ty: Ty) -> TraitRef {
         TraitRef { id: self.decls.lang_trait(lang), args: [ty].into() }
@@ -289,18 +299,31 @@ impl<'a> Solver<'a> {
         Tys::from(&args[..])
     }
 
-    /// Replaces each associated type that a bound or an impl gives a meaning to.
+    /// Replaces each associated type that a bound or an impl gives a meaning to. One that is
+    /// defined by itself gives the error type.
     pub fn normalize(&self, ty: Ty) -> Ty {
         self.normalize_at(ty, 0)
     }
 
     fn normalize_at(&self, ty: Ty, depth: usize) -> Ty {
-        if !ty.has_assocs() || depth >= MAX_DEPTH {
+        if !ty.has_assocs() {
             return ty;
         }
-        let ty = ty.map_children(|child| self.normalize_at(child, depth));
+        // Giving up on all the parts at once keeps a cycle that forks from taking forever.
+        let mut endless = depth >= MAX_DEPTH;
+        let ty = ty.map_children(|child| {
+            let child = if endless { child } else { self.normalize_at(child, depth) };
+            endless |= child.has_errors();
+            child
+        });
+        if endless {
+            return Ty::ERROR;
+        }
         let TyKind::Assoc(assoc, args) = ty.kind() else { return ty };
         let goal = TraitRef { id: self.decls.assocs[assoc].owner, args };
+        if self.assumed_type(assoc, args) == Some(ty) {
+            return ty;
+        }
         let meaning = self.assumed_type(assoc, args).or_else(|| match self.select(goal) {
             Selection::Impl(id) => {
                 let given = self.decls.impls[id].types.iter().find(|(id, _)| *id == assoc)?;
@@ -309,7 +332,7 @@ impl<'a> Solver<'a> {
             Selection::BuiltIn => Some(self.callable(goal.self_ty())?.1.result),
             _ => None,
         });
-        meaning.filter(|&new| new != ty).map_or(ty, |new| self.normalize_at(new, depth + 1))
+        meaning.map_or(ty, |new| self.normalize_at(new, depth + 1))
     }
 
     /// `ty`, from the declaration of something generic, as a use with these arguments sees it.

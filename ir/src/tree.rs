@@ -129,12 +129,20 @@ impl<N: Node> Tree<N> {
 
     /// Replaces each node of one form by what `rule` makes of it. Nodes that the rule adds are
     /// not visited.
-    pub fn rewrite(&mut self, form: N::Form, mut rule: impl FnMut(&mut Builder<N>, N) -> N) {
-        if !self.may_contain(form) {
-            return;
+    pub fn rewrite(&mut self, form: N::Form, rule: impl FnMut(&mut Builder<N>, N) -> N) {
+        if self.may_contain(form) {
+            self.rewrite_where(|_, node| node.form() == form, rule);
         }
+    }
+
+    /// [`Tree::rewrite`], for the nodes that pass a test.
+    pub fn rewrite_where(
+        &mut self,
+        applies: impl Fn(&Tree<N>, &N) -> bool,
+        mut rule: impl FnMut(&mut Builder<N>, N) -> N,
+    ) {
         for id in (0..self.nodes.len()).map(ExprId::new) {
-            if self[id].form() == form {
+            if applies(self, &self[id]) {
                 let old = self.take(id);
                 let mut builder = self.derive_from(id);
                 let new = rule(&mut builder, old);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Access, BlockId, Body, LocalId, Place, Step};
+use super::{Access, Block, BlockId, Body, LocalId, Place, Step, Terminator};
 use crate::{EntitySet, SecondaryMap};
 
 impl Body {
@@ -31,6 +31,23 @@ impl Body {
         order
     }
 
+    /// Keeps only these blocks, and numbers them in this order. They must not jump to any other.
+    pub fn keep_blocks(&mut self, order: &[BlockId]) {
+        let mut old = std::mem::take(&mut self.blocks);
+        let mut numbers = SecondaryMap::new();
+        for &block in order {
+            numbers[block] = Some(self.blocks.push(old[block].take()));
+        }
+        self.retarget(&numbers);
+    }
+
+    /// Sends each jump to the block that `targets` gives for its own.
+    pub fn retarget(&mut self, targets: &SecondaryMap<BlockId, Option<BlockId>>) {
+        for target in self.blocks.values_mut().flat_map(|block| block.terminator.successors_mut()) {
+            *target = targets[*target].expect("every successor was given a target");
+        }
+    }
+
     /// For each block, those of `blocks` that jump to it, once for each edge.
     pub fn predecessors(
         &self,
@@ -43,6 +60,14 @@ impl Body {
             }
         }
         predecessors
+    }
+}
+
+impl Block {
+    /// Moves the block out, and leaves an empty one that ends in `Unreachable`.
+    pub fn take(&mut self) -> Block {
+        let (statements, terminator) = (Vec::new(), Terminator::Unreachable);
+        std::mem::replace(self, Block { statements, terminator, origin: self.origin })
     }
 }
 

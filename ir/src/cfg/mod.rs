@@ -152,6 +152,11 @@ impl Step {
 impl Operand {
     pub const VOID: Operand = Operand::Constant(Constant::Void, Ty::VOID);
 
+    /// Reads a place of type `ty`, by copying if the type allows that.
+    pub fn read(place: Place, ty: Ty, solver: &crate::traits::Solver) -> Operand {
+        if solver.is_copy(ty) { Operand::Copy(place) } else { Operand::Move(place) }
+    }
+
     pub fn scalar(value: Scalar, ty: Prim) -> Operand {
         Operand::Constant(Constant::Scalar(value), Ty::prim(ty))
     }

@@ -172,6 +172,46 @@ impl Expr {
         }
     }
 
+    /// Visits the types in this node and its patterns, but not those of its children.
+    pub fn for_each_type(&self, f: &mut impl FnMut(Ty)) {
+        f(self.ty);
+        self.callee().into_iter().flat_map(|callee| callee.args).for_each(&mut *f);
+        self.patterns().for_each(|pat| pat.walk(&mut |pat| f(pat.ty)));
+    }
+
+    /// Visits each variable that this node reads or binds.
+    pub fn for_each_local_mut(&mut self, f: &mut impl FnMut(&mut LocalId)) {
+        match &mut self.kind {
+            ExprKind::Local(local) => f(local),
+            ExprKind::Joins(_, joins) => {
+                joins.iter_mut().flat_map(|it| &mut it.params).for_each(&mut *f)
+            }
+            ExprKind::Lambda(lambda) => lambda.params.iter_mut().for_each(&mut *f),
+            ExprKind::Closure(closure) => {
+                let captured = closure.captures.iter_mut().flat_map(|it| &mut it.variables);
+                captured.map(|(local, _)| local).chain(&mut closure.params).for_each(&mut *f);
+            }
+            _ => {}
+        }
+        for pat in self.patterns_mut() {
+            pat.walk_mut(&mut |pat| {
+                if let PatKind::Bind { local, .. } = &mut pat.kind {
+                    f(local);
+                }
+            });
+        }
+    }
+
+    /// Visits each label that this node jumps to or binds.
+    pub fn for_each_label_mut(&mut self, mut f: impl FnMut(&mut LabelId)) {
+        use ExprKind::*;
+        match &mut self.kind {
+            Jump(label, _) | Loop(label, _) | Break(label, _) | Continue(label) => f(label),
+            Joins(_, joins) => joins.iter_mut().for_each(|join| f(&mut join.label)),
+            _ => {}
+        }
+    }
+
     /// Applies `f` to the types in this node and its patterns, but not to those of its children.
     pub fn map_types(&mut self, f: &mut impl FnMut(Ty) -> Ty) {
         use ExprKind::*;

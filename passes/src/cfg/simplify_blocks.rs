@@ -52,7 +52,7 @@ fn run(body: &mut Body) {
     // A branch that was all of its block has left an empty one.
     skip_empty_blocks(body);
     merge_straight_lines(body);
-    renumber(body);
+    body.keep_blocks(&body.reverse_postorder());
 }
 
 /// Where a block goes next, if that is always the same.
@@ -100,7 +100,7 @@ fn skip_empty_blocks(body: &mut Body) {
         let end = destinations[at];
         chain.drain(..).for_each(|skipped| destinations[skipped] = end);
     }
-    retarget(body, &destinations);
+    body.retarget(&destinations);
 }
 
 fn merge_straight_lines(body: &mut Body) {
@@ -111,33 +111,12 @@ fn merge_straight_lines(body: &mut Body) {
         while let Terminator::Goto(next) = body.blocks[head].terminator
             && predecessors[next].len() == 1
         {
-            let mut tail = take(&mut body.blocks[next]);
+            let mut tail = body.blocks[next].take();
             let head = &mut body.blocks[head];
             head.statements.append(&mut tail.statements);
             (head.terminator, head.origin) = (tail.terminator, tail.origin);
         }
     }
-}
-
-fn renumber(body: &mut Body) {
-    let order = body.reverse_postorder();
-    let mut old = mem::take(&mut body.blocks);
-    let mut numbers = SecondaryMap::new();
-    for block in order {
-        numbers[block] = Some(body.blocks.push(take(&mut old[block])));
-    }
-    retarget(body, &numbers);
-}
-
-fn retarget(body: &mut Body, targets: &SecondaryMap<BlockId, Option<BlockId>>) {
-    for target in body.blocks.values_mut().flat_map(|block| block.terminator.successors_mut()) {
-        *target = targets[*target].expect("every successor was given a target");
-    }
-}
-
-fn take(block: &mut Block) -> Block {
-    let (statements, terminator) = (Vec::new(), Terminator::Unreachable);
-    mem::replace(block, Block { statements, terminator, origin: block.origin })
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@
 //! once. So does a value with effects: `x += { x = 5; 1 }` gives 6, because the value is evaluated
 //! before the place is read.
 
-use vx_ir::core::{Body, ExprKind, Form};
+use vx_ir::core::{Body, Expr, ExprId, ExprKind, Form};
 use vx_ir::ty::Ty;
 
 use super::places;
@@ -34,15 +34,24 @@ pub const PASS: Pass = Pass {
 fn run(body: &mut Body, _: &mut FnCx) {
     body.exprs.rewrite(Form::CompoundAssign, |ir, expr| {
         let ExprKind::CompoundAssign(op, place, value) = expr.kind else { return expr };
-        let mut statements = places::stabilize_update(ir, &mut body.locals, place, value);
-
-        let old = ir.duplicate(place);
-        let new = ExprKind::Binary(op, old, value).of(ir[place].ty);
-        let assign = ExprKind::Assign(place, ir.build(new)).of(Ty::VOID);
-        if statements.is_empty() {
-            return assign;
-        }
-        statements.push(ir.build(assign));
-        ExprKind::Block(statements, None).of(Ty::VOID)
+        expand(ir, &mut body.locals, place, value, |old, value| ExprKind::Binary(op, old, value))
     });
+}
+
+/// `place = combine(place, value)`, with the place evaluated once.
+pub(super) fn expand(
+    ir: &mut Builder<Expr>,
+    locals: &mut places::Locals,
+    place: ExprId,
+    value: ExprId,
+    combine: impl FnOnce(ExprId, ExprId) -> ExprKind,
+) -> Expr {
+    let mut statements = places::stabilize_update(ir, locals, place, value);
+    let new = combine(ir.duplicate(place), value).of(ir[place].ty);
+    let assign = ExprKind::Assign(place, ir.build(new)).of(Ty::VOID);
+    if statements.is_empty() {
+        return assign;
+    }
+    statements.push(ir.build(assign));
+    ExprKind::Block(statements, None).of(Ty::VOID)
 }

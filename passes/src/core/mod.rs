@@ -1,14 +1,19 @@
 //! The passes that read Core.
 
+pub mod captures;
 pub mod compile_matches;
 pub mod compound_assignment;
 mod const_values;
+pub mod convert_closures;
 pub mod exhaustiveness;
 pub mod inline_consts;
+pub mod lift;
 pub mod mutability;
+pub mod operators;
 mod patterns;
 pub mod places;
 mod safe_mlir;
 pub mod short_circuit;
+pub mod to_cfg;
 pub mod unsafety;
 pub mod unused_parameters;

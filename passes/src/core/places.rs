@@ -39,7 +39,7 @@ pub fn stabilize_update(
     value: ExprId,
 ) -> Vec<ExprId> {
     let is_constant = matches!(ir[value].kind, ExprKind::Constant(_));
-    let order_matters = !(is_constant || only_reads(ir, value) && only_reads(ir, place));
+    let order_matters = !is_constant && (has_effects(ir, value) || has_effects(ir, place));
     let first = order_matters.then(|| hoist(ir, locals, value));
     first.into_iter().chain(stabilize(ir, locals, place)).collect()
 }
@@ -74,17 +74,16 @@ pub fn declare(ir: &mut Tree<Expr>, locals: &Locals, local: LocalId, value: Expr
     ir.add(locals[local].origin, statement.of(Ty::VOID))
 }
 
-/// `false` if evaluating `expr` may change something.
-fn only_reads(exprs: &Tree<Expr>, expr: ExprId) -> bool {
+/// Whether evaluating `expr` may change something.
+pub fn has_effects(exprs: &Tree<Expr>, expr: ExprId) -> bool {
     use ExprKind::*;
-    let mut reads = matches!(
-        exprs[expr].kind,
-        Constant(_) | Local(_) | Deref(_) | Field(..) | Index(..) | Tag(_) | Cast(_)
-    ) || matches!(
-        exprs[expr].kind,
+    let mut has = match exprs[expr].kind {
+        Constant(_) | Function(_) | Local(_) | Deref(_) | Field(..) | Index(..) => false,
+        Tag(_) | Cast(_) | Borrow(..) | Construct(..) => false,
         // On other types, an operator may still stand for a call.
-        Unary(_, operand) | Binary(_, operand, _) if exprs[operand].ty.as_prim().is_some()
-    );
-    exprs[expr].for_each_child(|child| reads = reads && only_reads(exprs, child));
-    reads
+        Unary(_, operand) | Binary(_, operand, _) => exprs[operand].ty.as_prim().is_none(),
+        _ => true,
+    };
+    exprs[expr].for_each_child(|child| has = has || has_effects(exprs, child));
+    has
 }

@@ -1,9 +1,17 @@
 //! The passes that read Surface.
 
 mod build;
+pub mod check_impls;
+pub mod declare;
 pub mod derive;
 mod derive_methods;
 pub mod desugar;
+pub mod finite_types;
 pub mod imports;
+pub mod infer;
 pub mod macros;
+pub mod orphans;
+pub mod overlap;
 pub mod parse;
+pub mod resolve;
+pub(crate) mod scope;

@@ -7,7 +7,6 @@ use std::{fs, io};
 use include_dir::{Dir, DirEntry, include_dir};
 use vx_ir::decls::Package;
 use vx_ir::surface::Import;
-use vx_ir::syntax::MAX_FILE_BYTES;
 use vx_ir::{Code, Diagnostic, Symbol};
 
 static LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/../stdlib");
@@ -57,6 +56,7 @@ pub fn module(path: Symbol, folder: &Path) -> Result<Found, Failure> {
     let file = folder.join(name);
     let failure = |error: io::Error| match error.kind() {
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Failure::Missing,
+        io::ErrorKind::FileTooLarge => Failure::TooLarge,
         io::ErrorKind::InvalidData => Failure::Unreadable("it is not UTF-8 text".into()),
         kind => Failure::Unreadable(kind.to_string()),
     };
@@ -65,10 +65,7 @@ pub fn module(path: Symbol, folder: &Path) -> Result<Found, Failure> {
     if !metadata.is_file() {
         return Err(Failure::Unreadable("it is not a regular file".into()));
     }
-    if metadata.len() > MAX_FILE_BYTES as u64 {
-        return Err(Failure::TooLarge);
-    }
-    let text = fs::read_to_string(&file).map_err(failure)?.into();
+    let text = vx_ir::source::read(&file).map_err(failure)?.into();
     Ok(Found { package: Package::Program, shown_as: file.display().to_string(), text })
 }
 

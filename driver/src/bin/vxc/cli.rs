@@ -1,0 +1,124 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Parser, ValueEnum};
+use vxc::BuildOptions;
+
+const EXAMPLES: &str = "\
+Examples:
+  vxc prog.vx                           compile and run
+  vxc prog.vx -o prog                   write an executable
+  vxc prog.vx --dump-after=lift --diff  see what one pass does";
+
+/// A nanopass compiler for Vx. With no other action, it compiles FILE and runs it.
+#[derive(Parser)]
+#[command(name = "vxc", version, after_help = EXAMPLES, args_override_self = true)]
+#[command(group = ArgGroup::new("dump").multiple(true).conflicts_with_all(["emit_any", "output"]))]
+#[command(group = ArgGroup::new("emit_any").conflicts_with("object"))]
+#[command(group = ArgGroup::new("checking").multiple(true).conflicts_with_all(["emit_any", "output", "object"]))]
+pub struct Cli {
+    /// The program's entry file
+    #[arg(required_unless_present_any = ["list_passes", "explain"])]
+    pub file: Option<PathBuf>,
+
+    /// Arguments for the program
+    #[arg(last = true, conflicts_with_all = ["dump", "emit_any", "checking", "output", "object"])]
+    pub args: Vec<OsString>,
+
+    /// Write an executable here, or what -c or --emit makes
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+
+    /// Write an object file, in which C can call the `pub` functions of FILE
+    #[arg(short = 'c')]
+    pub object: bool,
+
+    /// Only check the program
+    #[arg(long, group = "checking")]
+    pub check: bool,
+
+    /// Check everything that is loaded, also what the program never uses
+    #[arg(long, group = "checking")]
+    pub check_all: bool,
+
+    /// Print the whole program in this form
+    #[arg(long, value_name = "FORM", group = "emit_any")]
+    emit: Option<Form>,
+
+    #[arg(long, hide = true, group = "emit_any")]
+    emit_mlir: bool,
+
+    #[arg(long, hide = true, group = "emit_any")]
+    emit_llvm: bool,
+
+    #[arg(long, hide = true, conflicts_with_all = ["dump", "emit_any", "checking", "output", "object"])]
+    run: bool,
+
+    #[command(flatten)]
+    pub build: BuildOptions,
+
+    #[command(flatten)]
+    pub look: LookOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Looking inside")]
+pub struct LookOptions {
+    /// List the passes in order, with their languages and purposes
+    #[arg(long)]
+    pub list_passes: bool,
+
+    /// Say what a pass does, and why
+    #[arg(long, value_name = "PASS")]
+    pub explain: Option<String>,
+
+    /// Print the program after these passes, or after `all`, and do not run it
+    #[arg(long, value_name = "PASS,..", value_delimiter = ',', group = "dump")]
+    pub dump_after: Vec<String>,
+
+    /// Print the program before these passes, and do not run it
+    #[arg(long, value_name = "PASS,..", value_delimiter = ',', group = "dump")]
+    pub dump_before: Vec<String>,
+
+    /// Write dumps to files NN-PASS.* here, library included [default passes: all]
+    #[arg(long, value_name = "DIR", group = "dump", conflicts_with = "diff")]
+    pub dump_dir: Option<PathBuf>,
+
+    /// Dump only the functions of this name
+    #[arg(long, value_name = "NAME", requires = "dump")]
+    pub dump_fn: Option<String>,
+
+    /// Dump the standard library too
+    #[arg(long, requires = "dump")]
+    pub dump_std: bool,
+
+    /// Dump only what each pass changed
+    #[arg(long, requires = "dump")]
+    pub diff: bool,
+
+    /// Print the time spent in each pass, on standard error
+    #[arg(long)]
+    pub time_passes: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Form {
+    Mlir,
+    Llvm,
+    Asm,
+}
+
+impl Cli {
+    /// `--emit-mlir` and `--emit-llvm` are the public Vx compiler's spellings.
+    pub fn emit(&self) -> Option<Form> {
+        self.emit.or(self.emit_mlir.then_some(Form::Mlir)).or(self.emit_llvm.then_some(Form::Llvm))
+    }
+}
+
+impl LookOptions {
+    pub fn dumps(&self) -> bool {
+        !self.dump_after.is_empty() || !self.dump_before.is_empty() || self.dump_dir.is_some()
+    }
+}

@@ -1,0 +1,154 @@
+//! `vxc`: compiles a Vx program and runs it, writes it out, or shows it between two passes.
+
+mod cli;
+mod dumps;
+mod report;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Parser;
+use vx_ir::{Sources, Stage};
+use vxc::{Built, Request, Snapshot, Watcher};
+
+use self::cli::{Cli, Form};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Why `vxc` ends without doing all that it was asked to.
+enum Stop {
+    /// The diagnostics have said why.
+    Refused,
+    Error(String),
+    BadOption(String),
+    Bug(String),
+    /// Whoever read standard output has seen enough.
+    ClosedPipe,
+}
+
+fn main() -> ExitCode {
+    let (status, message) = match act(&Cli::parse()) {
+        Ok(status) => (status, None),
+        Err(Stop::ClosedPipe) => (0, None),
+        Err(Stop::Refused) => (1, None),
+        Err(Stop::Error(message)) => (1, Some(message)),
+        Err(Stop::BadOption(message)) => (2, Some(message)),
+        Err(Stop::Bug(message)) => (101, Some(message)),
+    };
+    message.iter().for_each(|message| report::to_stderr(&format!("error: {message}\n")));
+    ExitCode::from(status)
+}
+
+fn act(cli: &Cli) -> Result<u8, Stop> {
+    let mut request = cli.build.request();
+    request.timed = cli.look.time_passes;
+    request.config.check_all = cli.check_all;
+    request.config.export_public = cli.object;
+    if cli.check || cli.check_all {
+        request.steps = request.pipeline.checking_steps();
+    }
+
+    match (&cli.file, &cli.look.explain) {
+        (_, Some(pass)) => to_stdout(&report::explain(pass)?)?,
+        (None, _) => to_stdout(&report::list_passes(&request.pipeline))?,
+        _ if cli.look.list_passes => to_stdout(&report::list_passes(&request.pipeline))?,
+        (Some(file), _) if cli.look.dumps() => dumps::dump(file, request, &cli.look)?,
+        (Some(file), _) if let Some(form) = cli.emit() => {
+            emit(file, request, form, cli.output.as_deref())?
+        }
+        (Some(file), _) if cli.check || cli.check_all => {
+            drop(build(file, &request, &mut |_, _| {})?)
+        }
+        (Some(file), _) if cli.object || cli.output.is_some() => link(file, &request, cli)?,
+        (Some(file), _) => return run(file, request, cli),
+    }
+    Ok(0)
+}
+
+/// Compiles, and reports diagnostics and times.
+fn build(file: &Path, request: &Request, watcher: &mut Watcher) -> Result<(Built, Sources), Stop> {
+    let outcome = vxc::compile(file, request, watcher);
+    report::diagnostics(&outcome);
+    if request.timed {
+        report::times(request, &outcome);
+    }
+    Ok((outcome.result.map_err(report::failure)?, outcome.sources))
+}
+
+fn needs_main(built: &Built, file: &Path) -> Result<(), Stop> {
+    let advice = "add `fn main() { .. }`, or use `-c`, `--check` or `--dump-after`";
+    let missing = || Stop::Error(format!("{} has no `main` to start at; {advice}", quoted(file)));
+    built.has_main.then_some(()).ok_or_else(missing)
+}
+
+fn run(file: &Path, mut request: Request, cli: &Cli) -> Result<u8, Stop> {
+    request.config.cpu.get_or_insert_with(|| "native".into());
+    let (built, _) = build(file, &request, &mut |_, _| {})?;
+    needs_main(&built, file)?;
+    let args: Vec<_> =
+        [file.as_os_str()].into_iter().chain(cli.args.iter().map(|it| &**it)).collect();
+    // An exit status is the low byte of what `main` returns.
+    Ok(vx_backend::run(&built.objects, &args).map_err(Stop::Error)? as u8)
+}
+
+fn link(file: &Path, request: &Request, cli: &Cli) -> Result<(), Stop> {
+    let (built, sources) = build(file, request, &mut |_, _| {})?;
+    let here = || PathBuf::from(file.file_name().unwrap_or_default()).with_extension("o");
+    let output = cli.output.clone().unwrap_or_else(here);
+    spare_sources(&output, &sources)?;
+    if cli.object {
+        return vx_backend::link_object(&built.objects, &output).map_err(Stop::Error);
+    }
+    needs_main(&built, file)?;
+    vx_backend::link_executable(&built.objects, &output).map_err(Stop::Error)
+}
+
+fn emit(file: &Path, mut request: Request, form: Form, output: Option<&Path>) -> Result<(), Stop> {
+    let mut stages = request.pipeline.steps.iter().map(|step| step.stages().1);
+    let step = match form {
+        Form::Mlir => stages.position(|stage| stage == Stage::Mlir),
+        Form::Llvm => stages.rposition(|stage| stage == Stage::Llvm),
+        Form::Asm => stages.position(|stage| stage == Stage::Assembly),
+    };
+    request.steps = step.expect("every pipeline goes through these stages") + 1;
+    request.watched = vec![request.steps];
+    request.filter.library = true;
+    let mut text = String::new();
+    let (_, sources) =
+        build(file, &request, &mut |_, state: Snapshot| text = state.print(&request.filter))?;
+    match output {
+        Some(path) => spare_sources(path, &sources).and_then(|()| write_file(path, &text)),
+        None => to_stdout(&text),
+    }
+}
+
+/// A slip of the hand, as in `vxc prog.vx -o prog.vx`, must not cost anyone their program.
+fn spare_sources(output: &Path, sources: &Sources) -> Result<(), Stop> {
+    let is_output = |path: &str| same_file::is_same_file(path, output).unwrap_or(false);
+    let is_source = output.extension().is_some_and(|it| it == "vx")
+        || sources.files().any(|(_, it)| is_output(&it.path));
+    let refusal =
+        || Stop::BadOption(format!("refusing to write over the source file {}", quoted(output)));
+    if is_source && output.is_file() { Err(refusal()) } else { Ok(()) }
+}
+
+fn write_file(path: &Path, text: &str) -> Result<(), Stop> {
+    std::fs::write(path, text)
+        .map_err(|why| Stop::Error(format!("cannot write {}: {why}", quoted(path))))
+}
+
+fn to_stdout(text: &str) -> Result<(), Stop> {
+    let mut stdout = std::io::stdout();
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).map_err(|why| {
+        match why.kind() {
+            std::io::ErrorKind::BrokenPipe => Stop::ClosedPipe,
+            _ => Stop::Error(format!("cannot write to standard output: {why}")),
+        }
+    })
+}
+
+fn quoted(path: &Path) -> String {
+    format!("`{}`", path.display().to_string().escape_debug())
+}

@@ -1,0 +1,232 @@
+//! Runs a pipeline over one program.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use vx_backend::{Job, Unit};
+use vx_ir::print::Filter;
+use vx_ir::{Diagnostic, Sources, Stage, cfg};
+use vx_passes::pass::Cx;
+
+use crate::{Action, Config, Pipeline, Snapshot, front};
+
+/// Passes recurse over expressions, and the parser allows very deep ones. Only the part of a stack
+/// that is used takes memory.
+const STACK_BYTES: usize = 1 << 30;
+
+const MAX_THREADS: usize = 256;
+
+/// What to run, and what to watch. Watching changes no result, and costs nothing when off.
+#[derive(Clone)]
+pub struct Request {
+    pub pipeline: Pipeline,
+    pub config: Config,
+    /// How many of the pipeline's steps to run.
+    pub steps: usize,
+    /// The states that the watcher gets. State 0 is the source, and state `n` follows step `n - 1`.
+    pub watched: Vec<usize>,
+    /// What is printed of the back end's states.
+    pub filter: Filter,
+    pub verify_each: bool,
+    pub timed: bool,
+    pub jobs: Option<NonZeroUsize>,
+}
+
+/// Is given each watched state, in order, as soon as it exists.
+pub type Watcher<'a> = dyn FnMut(usize, Snapshot) + Send + 'a;
+
+pub struct Outcome {
+    pub sources: Sources,
+    /// In the order of their positions.
+    pub diagnostics: Vec<Diagnostic>,
+    /// For each step, the time that all threads spent in it. Zero unless the request is timed.
+    pub times: Vec<Duration>,
+    pub result: Result<Built, Failure>,
+}
+
+#[derive(Default)]
+pub struct Built {
+    /// One for each unit of the back end, if the whole pipeline ran.
+    pub objects: Vec<Vec<u8>>,
+    pub has_main: bool,
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The compilation could not start or go on, for this reason.
+    Setup(String),
+    /// The program has errors, and this step reported the first.
+    Refused { step: usize },
+    /// A fault of the compiler's own: a panic, or IR that does not verify.
+    Bug { pass: &'static str, message: String },
+}
+
+impl Request {
+    pub fn new(pipeline: Pipeline, config: Config) -> Request {
+        let (steps, watched, filter) = (pipeline.steps.len(), Vec::new(), Filter::default());
+        Request {
+            pipeline,
+            config,
+            steps,
+            watched,
+            filter,
+            verify_each: false,
+            timed: false,
+            jobs: None,
+        }
+    }
+}
+
+/// Compiles the program whose entry file is at `path`.
+pub fn compile(path: &Path, request: &Request, watcher: &mut Watcher) -> Outcome {
+    let runner =
+        Runner { request, nanoseconds: request.pipeline.steps.iter().map(|_| 0.into()).collect() };
+    let (sources, mut diagnostics, result) = match start(path, request) {
+        Ok((mut cx, threads)) => {
+            let result = threads.install(|| runner.run(&mut cx, watcher));
+            (cx.sources, cx.diagnostics, result)
+        }
+        Err(reason) => (Sources::default(), Vec::new(), Err(Failure::Setup(reason))),
+    };
+    vx_ir::diagnostic::sort(&mut diagnostics, &sources);
+    let times =
+        runner.nanoseconds.into_iter().map(|it| Duration::from_nanos(it.into_inner())).collect();
+    Outcome { sources, diagnostics, times, result }
+}
+
+fn start(path: &Path, request: &Request) -> Result<(Cx, rayon::ThreadPool), String> {
+    request.pipeline.check()?;
+    let shown = path.display().to_string();
+    let text = vx_ir::source::read(path)
+        .map_err(|why| format!("cannot read `{}`: {why}", shown.escape_debug()))?;
+    let mut sources = Sources::default();
+    let entry = sources.add(shown, &text);
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(request.jobs.map_or(0, |jobs| jobs.get().min(MAX_THREADS)))
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(|why| format!("cannot start the compiler's threads: {why}"))?;
+    Ok((Cx { config: request.config.clone(), sources, entry, diagnostics: Vec::new() }, threads))
+}
+
+/// What all threads share while a request runs.
+pub(crate) struct Runner<'a> {
+    pub request: &'a Request,
+    nanoseconds: Vec<AtomicU64>,
+}
+
+impl Runner<'_> {
+    fn run(&self, cx: &mut Cx, watcher: &mut Watcher) -> Result<Built, Failure> {
+        let steps = &self.request.pipeline.steps[..self.request.steps];
+        let front_steps =
+            steps.iter().take_while(|step| matches!(step.pass.run, Action::Front(_))).count();
+        let program = front::run(self, front_steps, cx, watcher)?;
+        let mut built = Built::default();
+        if let Snapshot::Cfg(program) = &program {
+            built.has_main = program.decls.main.is_some();
+            if front_steps < steps.len() {
+                built.objects =
+                    self.run_back_end(program, front_steps..steps.len(), cx, watcher)?;
+            }
+        }
+        // Nobody waits for this, and a process that is about to exit never finishes it.
+        rayon::spawn(move || drop(program));
+        Ok(built)
+    }
+
+    /// Runs one piece of a step's work. It counts the time, and makes a panic name the pass.
+    pub(crate) fn work<T>(
+        &self,
+        step: usize,
+        place: impl Fn() -> String,
+        work: impl FnOnce() -> T,
+    ) -> Result<T, Failure> {
+        let start = self.request.timed.then(Instant::now);
+        let result = catch_unwind(AssertUnwindSafe(work));
+        if let Some(start) = start {
+            self.nanoseconds[step].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        }
+        result.map_err(|panic| {
+            let text = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref().copied());
+            self.bug(step, format!("it panicked{}: {}", place(), text.unwrap_or("no message")))
+        })
+    }
+
+    pub(crate) fn bug(&self, step: usize, message: String) -> Failure {
+        Failure::Bug { pass: self.request.pipeline.steps[step].pass.name, message }
+    }
+
+    /// Each unit goes through all the steps on one thread, and its texts are put together after.
+    fn run_back_end(
+        &self,
+        program: &cfg::Program,
+        steps: Range<usize>,
+        cx: &mut Cx,
+        watcher: &mut Watcher,
+    ) -> Result<Vec<Vec<u8>>, Failure> {
+        let job =
+            self.work(steps.start, String::new, || Job::new(program, &cx.sources, &cx.config))?;
+        let job = job.map_err(Failure::Setup)?;
+        let run_unit = |index| self.run_unit(Unit::new(&job, index), steps.clone());
+        let mut units: Vec<_> =
+            (0..job.unit_count()).into_par_iter().with_max_len(1).map(run_unit).collect();
+
+        for step in steps.clone().filter(|step| self.request.watched.contains(&(step + 1))) {
+            let texts: Option<Vec<String>> =
+                units.iter_mut().map(|unit| unit.texts.pop_front()).collect();
+            let Some(texts) = texts else { break };
+            watcher(
+                step + 1,
+                Snapshot::Text(self.request.pipeline.steps[step].stages().1, texts.concat()),
+            );
+        }
+        cx.diagnostics.extend(units.iter_mut().filter_map(|unit| unit.error.take()));
+        units.into_iter().filter_map(|unit| unit.object.transpose()).collect()
+    }
+
+    fn run_unit(&self, mut unit: Unit, steps: Range<usize>) -> UnitOutcome {
+        let (mut texts, mut error) = (std::collections::VecDeque::new(), None);
+        let run_steps = || {
+            for step in steps {
+                let Action::Back(run) = self.request.pipeline.steps[step].pass.run else {
+                    unreachable!("the pipeline was checked")
+                };
+                let is_watched = self.request.watched.contains(&(step + 1));
+                if is_watched && run.to == Stage::Assembly {
+                    unit.keep_assembly();
+                }
+                error = self.work(step, String::new, || (run.apply)(&mut unit))?.err();
+                if error.is_some() {
+                    return Err(Failure::Refused { step });
+                }
+                if self.request.verify_each {
+                    unit.verify().map_err(|why| {
+                        self.bug(step, format!("its output does not verify: {why}"))
+                    })?;
+                }
+                texts.extend(is_watched.then(|| unit.print(&self.request.filter)));
+                if run.to == Stage::Assembly {
+                    return Ok(Some(unit.into_object()));
+                }
+            }
+            Ok(None)
+        };
+        let object = run_steps();
+        UnitOutcome { texts, error, object }
+    }
+}
+
+struct UnitOutcome {
+    /// One for each watched step that it got through.
+    texts: std::collections::VecDeque<String>,
+    error: Option<Diagnostic>,
+    object: Result<Option<Vec<u8>>, Failure>,
+}

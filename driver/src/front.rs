@@ -1,0 +1,236 @@
+//! Runs the passes from source to Cfg.
+//!
+//! Function passes that follow each other are *fused*: one thread takes a function through all of
+//! them while it is in the cache, and other threads take other functions. Watching or verifying the
+//! state between two of them splits the run there, and changes nothing else.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use vx_ir::decls::{Decls, FnId};
+use vx_ir::program::Program;
+use vx_ir::{Diagnostic, EntityRef, EntitySet, Stage, cfg, core, surface, verify};
+use vx_passes::pass::{Cx, FnCx};
+
+use crate::compile::Runner;
+use crate::{Action, Failure, Run, Snapshot, Watcher};
+
+struct Front<'a> {
+    runner: &'a Runner<'a>,
+    cx: &'a mut Cx,
+    /// The functions in which a function pass found an error.
+    failed: EntitySet<FnId>,
+    /// The first step that reported an error.
+    refused_at: Option<usize>,
+}
+
+/// Runs the first `count` steps.
+pub(crate) fn run(
+    runner: &Runner,
+    count: usize,
+    cx: &mut Cx,
+    watcher: &mut Watcher,
+) -> Result<Snapshot, Failure> {
+    let request = runner.request;
+    let mut program = Snapshot::Text(Stage::Source, cx.sources[cx.entry].text.clone());
+    let mut front = Front { runner, cx, failed: EntitySet::new(), refused_at: None };
+    let mut done = 0;
+    loop {
+        let fuses_with_next = |step: usize| step < count && front.fuses(step - 1, step);
+        match front.refused_at {
+            // The other functions still get the checks that they would have had in a fused run.
+            Some(_) if fuses_with_next(done) => {}
+            Some(step) => return Err(Failure::Refused { step }),
+            None => {
+                if request.verify_each && done > 0 {
+                    front.verify(&program, done)?;
+                }
+                if request.watched.contains(&done) {
+                    watcher(done, program.clone());
+                }
+            }
+        }
+        if done == count {
+            return Ok(program);
+        }
+        let is_barrier = |&state: &usize| {
+            request.verify_each || request.watched.contains(&state) || !fuses_with_next(state)
+        };
+        let end = (done + 1..).find(is_barrier).expect("nothing fuses past the last step");
+        program = front.advance(program, done..end)?;
+        done = end;
+    }
+}
+
+impl Front<'_> {
+    fn run_of(&self, step: usize) -> Run {
+        let Action::Front(run) = self.runner.request.pipeline.steps[step].pass.run else {
+            unreachable!("the back end's steps come after these")
+        };
+        run
+    }
+
+    fn fuses(&self, first: usize, second: usize) -> bool {
+        use Run::*;
+        matches!(
+            (self.run_of(first), self.run_of(second)),
+            (SurfaceFunction(_), SurfaceFunction(_))
+                | (CoreFunction(_) | CoreCheck(_), CoreFunction(_) | CoreCheck(_))
+                | (CfgFunction(_), CfgFunction(_))
+        )
+    }
+
+    /// Runs one program pass, or some fused function passes.
+    fn advance(&mut self, mut program: Snapshot, steps: Range<usize>) -> Result<Snapshot, Failure> {
+        let step = steps.start;
+        match (self.run_of(step), &mut program) {
+            (Run::Parse(pass), _) => program = Snapshot::Surface(self.whole(step, pass)?),
+            (Run::SurfaceProgram(pass), Snapshot::Surface(it)) => {
+                self.whole(step, |cx| pass(it, cx))?
+            }
+            (Run::ToCore(pass), Snapshot::Surface(it)) => {
+                program = Snapshot::Core(self.whole(step, |cx| pass(std::mem::take(it), cx))?);
+            }
+            (Run::CoreProgram(pass), Snapshot::Core(it)) => self.whole(step, |cx| pass(it, cx))?,
+            (Run::CfgProgram(pass), Snapshot::Cfg(it)) => self.whole(step, |cx| pass(it, cx))?,
+
+            (Run::SurfaceFunction(_), Snapshot::Surface(it)) => {
+                self.surface_functions(it, steps)?
+            }
+            (Run::CoreFunction(_) | Run::CoreCheck(_), Snapshot::Core(it)) => {
+                self.bodies(it, steps, |run, body, cx| match run {
+                    Run::CoreFunction(pass) => pass(Arc::make_mut(body), cx),
+                    Run::CoreCheck(pass) => pass(body, cx),
+                    _ => unreachable!("only passes of one kind are fused"),
+                })?;
+            }
+            (Run::ToCfg(pass), Snapshot::Core(it)) => {
+                program = Snapshot::Cfg(self.lower(it, step, pass)?)
+            }
+            (Run::CfgFunction(_), Snapshot::Cfg(it)) => {
+                self.bodies(it, steps, |run, body, cx| {
+                    let Run::CfgFunction(pass) = run else {
+                        unreachable!("only passes of one kind are fused")
+                    };
+                    pass(Arc::make_mut(body), cx);
+                })?
+            }
+            _ => unreachable!("the pipeline was checked"),
+        }
+        Ok(program)
+    }
+
+    fn whole<T>(&mut self, step: usize, pass: impl FnOnce(&mut Cx) -> T) -> Result<T, Failure> {
+        let result = self.runner.work(step, String::new, || pass(self.cx))?;
+        if self.cx.diagnostics.iter().any(Diagnostic::is_error) {
+            self.refused_at = Some(step);
+        }
+        Ok(result)
+    }
+
+    fn surface_functions(
+        &mut self,
+        program: &mut surface::Program,
+        steps: Range<usize>,
+    ) -> Result<(), Failure> {
+        let decls = program.decls.clone();
+        let functions =
+            program.functions_mut().enumerate().map(|(index, it)| (FnId::new(index), it));
+        self.each(&decls, functions.collect(), steps, |run, function, cx| {
+            let Run::SurfaceFunction(pass) = run else {
+                unreachable!("only passes of one kind are fused")
+            };
+            let function = Arc::make_mut(*function);
+            pass(function, cx);
+            function.errors.append(&mut cx.diagnostics);
+        })?;
+        Ok(())
+    }
+
+    fn bodies<B: Send + Sync>(
+        &mut self,
+        program: &mut Program<B>,
+        steps: Range<usize>,
+        apply: impl Fn(Run, &mut Arc<B>, &mut FnCx) + Sync,
+    ) -> Result<(), Failure> {
+        let bodies = program.bodies.iter_mut().filter_map(|(id, body)| Some((id, body.as_mut()?)));
+        self.each(&program.decls, bodies.collect(), steps, |run, body, cx| apply(run, body, cx))?;
+        Ok(())
+    }
+
+    fn lower(
+        &mut self,
+        program: &mut core::Program,
+        step: usize,
+        pass: fn(&core::Body, &mut FnCx) -> cfg::Body,
+    ) -> Result<cfg::Program, Failure> {
+        // Each tree is freed by the thread that lowers it.
+        let trees = program
+            .bodies
+            .iter_mut()
+            .filter_map(|(id, body)| Some((id, (Some(body.take()?), None))));
+        let results =
+            self.each(&program.decls, trees.collect(), step..step + 1, |_, (tree, blocks), cx| {
+                *blocks = tree.take().map(|tree| Arc::new(pass(&tree, cx)));
+            })?;
+        let mut lowered = cfg::Program::new(program.decls.clone());
+        results.into_iter().for_each(|(id, (_, blocks))| lowered.bodies[id] = blocks);
+        Ok(lowered)
+    }
+
+    /// Takes each function through the steps, in parallel, until one of them finds an error in it.
+    fn each<F: Send>(
+        &mut self,
+        decls: &Decls,
+        mut functions: Vec<(FnId, F)>,
+        steps: Range<usize>,
+        apply: impl Fn(Run, &mut F, &mut FnCx) + Sync,
+    ) -> Result<Vec<(FnId, F)>, Failure> {
+        let run_one = |(function, body): &mut (FnId, F)| {
+            let (config, sources, function) = (&self.cx.config, &self.cx.sources, *function);
+            let mut cx = FnCx { config, sources, decls, function, diagnostics: Vec::new() };
+            let place = || {
+                decls
+                    .functions
+                    .get(function)
+                    .map_or(String::new(), |_| format!(" in `{}`", decls.show(function)))
+            };
+            for step in steps.clone().filter(|_| !self.failed.contains(function)) {
+                self.runner.work(step, place, || apply(self.run_of(step), body, &mut cx))?;
+                if cx.diagnostics.iter().any(Diagnostic::is_error) {
+                    return Ok((cx.diagnostics, Some(step)));
+                }
+            }
+            Ok((cx.diagnostics, None))
+        };
+        let reports: Vec<Result<_, Failure>> = functions.par_iter_mut().map(run_one).collect();
+        for (&(function, _), report) in functions.iter().zip(reports) {
+            let (diagnostics, failed_at) = report?;
+            self.cx.diagnostics.extend(diagnostics);
+            if let Some(step) = failed_at {
+                self.failed.insert(function);
+                self.refused_at = Some(self.refused_at.map_or(step, |first| first.min(step)));
+            }
+        }
+        Ok(functions)
+    }
+
+    fn verify(&self, program: &Snapshot, state: usize) -> Result<(), Failure> {
+        let facts = self.runner.request.pipeline.facts_after(state);
+        let verdict = match program {
+            Snapshot::Surface(program) => verify::surface(program, &facts),
+            Snapshot::Core(program) => verify::core(program, &facts),
+            Snapshot::Cfg(program) => verify::cfg(program, &facts),
+            Snapshot::Text(..) => Ok(()),
+        };
+        verdict.map_err(|violation| {
+            let at = self.cx.sources.position(violation.span);
+            let message = format!(
+                "its output does not verify: {violation} ({}:{}:{})",
+                at.path, at.line, at.column
+            );
+            self.runner.bug(state - 1, message)
+        })
+    }
+}

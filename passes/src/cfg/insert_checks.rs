@@ -1,0 +1,183 @@
+//! Puts a test before each operation that may have to stop the program.
+//!
+//! ```vx-before
+//! a / b
+//! ```
+//! ```vx-after
+//! b == 0u32
+//! ```
+//!
+//! Those are integer `/` and `%`, indexing an array, and a cast to `usize`. If the test fails, the
+//! program says why and where, and stops. From here on the operations themselves check nothing, and
+//! the tests are ordinary code that the optimiser can remove where it proves them needless.
+
+use vx_ir::Origin;
+use vx_ir::cfg::{BlockId, Body, Operand, Place, Rvalue, Statement, Step, Terminator};
+use vx_ir::prim::{BinaryOp, Constant, Prim, Scalar, Trap};
+use vx_ir::ty::{Ty, TyKind};
+
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "insert-checks",
+    role: Role::Required,
+    requires: &[Fact::Monomorphic],
+    ensures: &[Fact::NoImplicitChecks],
+    source: include_str!("insert_checks.rs"),
+    run: Run::CfgFunction(run),
+};
+
+struct Inserter<'a, 'cx> {
+    body: &'a mut Body,
+    cx: &'a FnCx<'cx>,
+    /// The block being rebuilt. Each test ends it, and starts another.
+    current: BlockId,
+    origin: Origin,
+}
+
+fn run(body: &mut Body, cx: &mut FnCx) {
+    for block in body.blocks.keys() {
+        let mut is_risky = body.blocks[block].statements.iter().any(may_trap);
+        body.blocks[block].for_each_place(|place, _| is_risky |= is_indexed(place));
+        if !is_risky {
+            continue;
+        }
+        let statements = std::mem::take(&mut body.blocks[block].statements);
+        let (terminator, origin) =
+            (body.blocks[block].terminator.clone(), body.blocks[block].origin);
+        let mut inserter = Inserter { body, cx, current: block, origin };
+        for statement in statements {
+            inserter.origin = statement.origin;
+            statement.for_each_place(|place, _| inserter.check_indices(place));
+            inserter.check_operation(&statement);
+            inserter.body.blocks[inserter.current].statements.push(statement);
+        }
+        inserter.origin = origin;
+        terminator.for_each_operand(|operand| {
+            operand.place().into_iter().for_each(|it| inserter.check_indices(it))
+        });
+        inserter.end_block(terminator);
+    }
+}
+
+fn may_trap(statement: &Statement) -> bool {
+    match statement.value {
+        Rvalue::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => {
+            statement.ty.as_prim().is_some_and(Prim::is_integer)
+        }
+        Rvalue::Cast(_) => statement.ty == Ty::prim(Prim::Usize),
+        _ => false,
+    }
+}
+
+fn is_indexed(place: &Place) -> bool {
+    place.path.iter().any(|step| matches!(step, Step::Index(_)))
+}
+
+impl Inserter<'_, '_> {
+    fn check_operation(&mut self, statement: &Statement) {
+        let (true, Some(ty)) = (may_trap(statement), statement.ty.as_prim()) else { return };
+        match &statement.value {
+            Rvalue::Binary(op, dividend, divisor) => {
+                let may_be = |operand: &Operand, value| {
+                    operand.as_scalar().is_none_or(|known| known == value)
+                };
+                if may_be(divisor, Scalar::ZERO) {
+                    let is_zero = self.compare(BinaryOp::Eq, divisor.clone(), Scalar::ZERO, ty);
+                    self.stop_if(
+                        is_zero,
+                        if *op == BinaryOp::Div {
+                            Trap::DivisionByZero
+                        } else {
+                            Trap::RemainderByZero
+                        },
+                    );
+                }
+                let minus_one = ty.wrap(u128::MAX);
+                if ty.is_signed() && may_be(divisor, minus_one) && may_be(dividend, ty.min_value())
+                {
+                    let is_least = self.compare(BinaryOp::Eq, dividend.clone(), ty.min_value(), ty);
+                    let negates = self.compare(BinaryOp::Eq, divisor.clone(), minus_one, ty);
+                    let overflows = self
+                        .compute(Rvalue::Binary(BinaryOp::BitAnd, is_least, negates), Prim::Bool);
+                    self.stop_if(overflows, Trap::DivisionOverflow);
+                }
+            }
+            Rvalue::Cast(value) => {
+                let from = self
+                    .body
+                    .operand_type(value, self.cx.decls)
+                    .as_prim()
+                    .expect("only numbers become `usize`");
+                if from.is_signed() || from.is_integer() && from.bits() >= ty.bits() && from != ty {
+                    self.stop_above(
+                        value.clone(),
+                        from,
+                        ty.max_value().bits() + 1,
+                        Trap::UsizeRange,
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn check_indices(&mut self, place: &Place) {
+        let mut ty = self.body.locals[place.local].ty;
+        for &step in &place.path {
+            if let (Step::Index(index), TyKind::Array(_, length)) = (step, ty.kind()) {
+                let from = self.body.locals[index].ty.as_prim().expect("an index is an integer");
+                self.stop_above(Operand::Copy(index.into()), from, length.into(), Trap::IndexRange);
+            }
+            ty = step.apply(ty, self.cx.decls).expect("a verified place is well typed");
+        }
+    }
+
+    /// Stops unless `0 <= value < limit`. As an unsigned number a negative one is huge, so one
+    /// comparison does for both.
+    fn stop_above(&mut self, value: Operand, from: Prim, limit: u128, trap: Trap) {
+        let wide = if from.bits() > 64 { Prim::U128 } else { Prim::U64 };
+        let value = if from == wide { value } else { self.compute(Rvalue::Cast(value), wide) };
+        let is_outside = self.compare(BinaryOp::Ge, value, wide.wrap(limit), wide);
+        self.stop_if(is_outside, trap);
+    }
+
+    fn compare(&mut self, op: BinaryOp, value: Operand, with: Scalar, ty: Prim) -> Operand {
+        self.compute(Rvalue::Binary(op, value, Operand::scalar(with, ty)), Prim::Bool)
+    }
+
+    fn compute(&mut self, value: Rvalue, ty: Prim) -> Operand {
+        let (ty, origin) = (Ty::prim(ty), self.origin);
+        let target: Place = self.body.add_temporary(ty, origin).into();
+        self.body.blocks[self.current].statements.push(Statement {
+            target: Some(target.clone()),
+            value,
+            ty,
+            origin,
+        });
+        Operand::Copy(target)
+    }
+
+    fn stop_if(&mut self, condition: Operand, trap: Trap) {
+        let (origin, position) = (self.origin, self.cx.sources.position(self.origin.span));
+        let text = |text: &str| Operand::Constant(Constant::Text(text.into()), Ty::TEXT);
+        let line = Operand::scalar(Prim::I32.wrap(position.line.into()), Prim::I32);
+        let args = vec![text(&trap.to_string()), text(position.path), line];
+        let value = Rvalue::Call(self.cx.decls.lang_fn(Lang::fail).into(), args);
+
+        let [stop, go_on] = [(); 2].map(|()| self.body.add_block(origin));
+        self.body.blocks[stop].statements.push(Statement {
+            target: None,
+            value,
+            ty: Ty::NEVER,
+            origin,
+        });
+        self.end_block(Terminator::If(condition, stop, go_on));
+        self.current = go_on;
+    }
+
+    fn end_block(&mut self, terminator: Terminator) {
+        let block = &mut self.body.blocks[self.current];
+        (block.terminator, block.origin) = (terminator, self.origin);
+    }
+}

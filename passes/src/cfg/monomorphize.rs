@@ -1,0 +1,171 @@
+//! Makes a copy of each generic function for each list of types that it is used with.
+//!
+//! ```vx-before
+//! fn larger<T>(a: T, b: T) -> T
+//! ```
+//! ```vx-after
+//! fn larger<u8>(a: u8, b: u8) -> u8
+//! ```
+//!
+//! It starts from what the outside world can call, and follows calls. With all types known, a call
+//! through a trait becomes a call of the one impl that applies. Nothing is type-checked again:
+//! `infer` showed that the generic body is right for any types that meet its bounds.
+//!
+//! Only a function that calls itself at ever larger types can fail here.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use vx_ir::SecondaryMap;
+use vx_ir::cfg::{Body, Program, Rvalue};
+use vx_ir::decls::{Callee, Decls, FnDecl, FnId, FnKind, Linkage, Owner};
+use vx_ir::prim::Prim;
+use vx_ir::traits::{MAX_DEPTH, Solver};
+use vx_ir::ty::Ty;
+
+use crate::pass::prelude::*;
+use crate::surface::scope::MAX_TYPE_SIZE;
+
+pub const PASS: Pass = Pass {
+    name: "monomorphize",
+    role: Role::Required,
+    requires: &[],
+    ensures: &[Fact::Monomorphic],
+    source: include_str!("monomorphize.rs"),
+    run: Run::CfgProgram(run),
+};
+
+/// The most instances that one function may have.
+const MAX_INSTANCES: u32 = 50_000;
+
+#[derive(Default)]
+struct Instances {
+    ids: FxHashMap<Callee, FnId>,
+    /// Those whose bodies are still to be made.
+    wanted: Vec<(Callee, FnId)>,
+    /// For each instance, the one that first called it.
+    callers: SecondaryMap<FnId, Option<FnId>>,
+    counts: SecondaryMap<FnId, u32>,
+}
+
+fn run(program: &mut Program, cx: &mut Cx) {
+    let generic = std::mem::take(&mut program.bodies);
+    let decls = Arc::make_mut(&mut program.decls);
+    let mut instances = Instances::default();
+    let visible = decls.functions.iter().filter(|(_, decl)| decl.linkage != Linkage::Internal);
+    let roots: Vec<FnId> =
+        visible.map(|(id, _)| id).chain(Lang::RUNTIME.map(|it| decls.lang_fn(it))).collect();
+    for root in roots {
+        instances.request(decls, root.into(), None);
+    }
+
+    while !instances.wanted.is_empty() {
+        let wave = std::mem::take(&mut instances.wanted);
+        let specialise = |(of, _): &(Callee, FnId)| {
+            let body =
+                generic[of.function].as_deref().expect("`infer` reached all that can be called");
+            specialise(body.clone(), *of, decls)
+        };
+        let bodies: Vec<_> = wave.par_iter().map(specialise).collect();
+        for ((_, id), (mut body, lambdas)) in wave.into_iter().zip(bodies) {
+            for statement in body.statements_mut() {
+                let Some(callee) = statement.value.callee_mut() else { continue };
+                if instances.is_endless(decls, *callee, id) {
+                    return cx
+                        .report(endless(&decls.functions[callee.function], statement.origin.span));
+                }
+                *callee = instances.request(decls, *callee, Some(id));
+            }
+            for lambda in lambdas {
+                instances.request(decls, lambda, Some(id));
+            }
+            program.bodies[id] = Some(Arc::new(body));
+        }
+    }
+}
+
+/// The body for `of`, and the lambdas of the closures that it calls.
+fn specialise(mut body: Body, of: Callee, decls: &Decls) -> (Body, Vec<Callee>) {
+    let solver = Solver::new(decls, &[]);
+    if !of.args.is_empty() {
+        let mut known = FxHashMap::default();
+        body.map_types(|ty| match ty.has_params() {
+            true => *known.entry(ty).or_insert_with(|| solver.instantiate(ty, &of.args)),
+            false => ty,
+        });
+    }
+    let generics = &decls.functions[of.function].generics;
+    let argument_named =
+        |word: &str| Some(in_mlir(of.args[generics.iter().position(|it| *it == word)?], decls));
+    for statement in body.statements_mut() {
+        match &mut statement.value {
+            Rvalue::Function(callee) | Rvalue::Call(callee, _) => {
+                *callee = solver.dispatch(*callee)
+            }
+            Rvalue::Mlir(block, _) if !of.args.is_empty() => {
+                *block = Arc::new(block.replace_words(argument_named))
+            }
+            _ => {}
+        }
+    }
+    let lambdas = body.statements().filter_map(|statement| match &statement.value {
+        Rvalue::Invoke(callable, _) | Rvalue::Erase(callable) => {
+            decls.lambda_of(body.operand_type(callable, decls))
+        }
+        _ => None,
+    });
+    let lambdas = lambdas.collect();
+    (body, lambdas)
+}
+
+/// A type as the text of an `mlir!` block spells it. MLIR's integers have no sign.
+fn in_mlir(ty: Ty, decls: &Decls) -> String {
+    match ty.as_prim() {
+        Some(Prim::F32 | Prim::F64) | None => decls.show(ty).to_string(),
+        Some(prim) => format!("i{}", prim.bits()),
+    }
+}
+
+impl Instances {
+    /// What to call in the place of `of`. Its body is made later, if it is new.
+    fn request(&mut self, decls: &mut Decls, of: Callee, caller: Option<FnId>) -> Callee {
+        if !matches!(decls.functions[of.function].kind, FnKind::Defined | FnKind::Const) {
+            return of;
+        }
+        let id = *self.ids.entry(of).or_insert_with(|| {
+            let id = if of.args.is_empty() { of.function } else { declare(decls, of) };
+            self.counts[of.function] += 1;
+            self.callers[id] = caller;
+            self.wanted.push((of, id));
+            id
+        });
+        id.into()
+    }
+
+    fn is_endless(&self, decls: &Decls, of: Callee, caller: FnId) -> bool {
+        let size = of.args.into_iter().map(Ty::size).max().unwrap_or(0);
+        let is_same = |id: &FnId| matches!(decls.functions[*id].owner, Owner::Instance(it) if it.function == of.function);
+        let nesting =
+            || std::iter::successors(Some(caller), |&id| self.callers[id]).filter(is_same).count();
+        size > MAX_TYPE_SIZE
+            || self.counts[of.function] > MAX_INSTANCES
+            || size as usize > MAX_DEPTH && nesting() > MAX_DEPTH / 2
+    }
+}
+
+fn declare(decls: &mut Decls, of: Callee) -> FnId {
+    let signature = Solver::new(decls, &[]).signature(of);
+    let FnDecl { name, module, span, .. } = decls.functions[of.function];
+    decls.functions.push(FnDecl::synthetic(name, module, span, Owner::Instance(of), signature))
+}
+
+fn endless(decl: &FnDecl, call: Span) -> Diagnostic {
+    Diagnostic::new(
+        Code::EndlessInstances,
+        call,
+        format!("there is no end to the instances of `{}`", decl.name),
+    )
+    .label("each time round, this asks for it at a larger type")
+    .secondary(decl.span, "declared here")
+}

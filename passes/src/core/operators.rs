@@ -1,0 +1,135 @@
+//! Turns operators on structs, enums and type parameters into calls.
+//!
+//! ```vx-before
+//! a + b
+//! ```
+//! ```vx-after
+//! <Metres as Add>::add(a, b)
+//! ```
+//!
+//! Arithmetic passes its operands by value and a comparison borrows them. An enum with no payloads
+//! needs no impl: `==` compares the tags, and `as` looks the discriminant up by the tag. Afterwards
+//! every operator that is left is one machine operation.
+
+use vx_ir::core::{Body, Expr, ExprId, ExprKind};
+use vx_ir::decls::{AdtDecl, Callee, VariantId};
+use vx_ir::prim::{BinaryOp, Constant, Prim};
+use vx_ir::traits::Solver;
+use vx_ir::tree::Tree;
+use vx_ir::ty::{Mutability, Ty, TyKind, Tys};
+
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "operators",
+    role: Role::Required,
+    requires: &[],
+    ensures: &[Fact::PrimitiveOperators],
+    source: include_str!("operators.rs"),
+    run: Run::CoreFunction(run),
+};
+
+fn run(body: &mut Body, cx: &mut FnCx) {
+    let solver = cx.solver();
+    let Body { exprs, locals, .. } = body;
+    exprs.rewrite_where(is_overloaded, |ir, expr| {
+        match (method_for(&expr.kind, ir, &solver), expr.kind) {
+            (Some(method), ExprKind::Unary(_, operand)) => {
+                ExprKind::Call(method, vec![operand]).of(expr.ty)
+            }
+            (Some(method), ExprKind::Binary(op, left, right)) if op.is_comparison() => {
+                let borrow = |it: ExprId| {
+                    let ty = ir[it].ty.reference(Mutability::Shared);
+                    ir.build(ExprKind::Borrow(Mutability::Shared, it).of(ty))
+                };
+                ExprKind::Call(method, [left, right].map(borrow).into()).of(Ty::BOOL)
+            }
+            (Some(method), ExprKind::Binary(_, left, right)) => {
+                ExprKind::Call(method, vec![left, right]).of(expr.ty)
+            }
+            (Some(method), ExprKind::CompoundAssign(_, place, value)) => {
+                super::compound_assignment::expand(ir, locals, place, value, |old, value| {
+                    ExprKind::Call(method, vec![old, value])
+                })
+            }
+            (None, ExprKind::Binary(op, left, right)) => {
+                ExprKind::Binary(op, tag(ir, left), tag(ir, right)).of(Ty::BOOL)
+            }
+            (None, ExprKind::Cast(operand)) => {
+                let decl = cx.decls.adt_of(ir[operand].ty).expect("only enums are cast");
+                discriminant(ir, operand, decl, expr.ty)
+            }
+            (_, kind) => unreachable!("`infer` allowed {kind:?}"),
+        }
+    });
+}
+
+fn is_overloaded(exprs: &Tree<Expr>, expr: &Expr) -> bool {
+    let is_built_in = |id: ExprId| {
+        matches!(exprs[id].ty.kind(), TyKind::Prim(_) | TyKind::Ptr(..) | TyKind::FnPtr(_))
+    };
+    match expr.kind {
+        ExprKind::Unary(_, operand) => !is_built_in(operand),
+        ExprKind::Binary(_, left, right) | ExprKind::CompoundAssign(_, left, right) => {
+            !is_built_in(left) || !is_built_in(right)
+        }
+        ExprKind::Cast(operand) => matches!(exprs[operand].ty.kind(), TyKind::Adt(..)),
+        _ => false,
+    }
+}
+
+/// The function that an operator stands for, if it is not built in.
+pub(crate) fn method_for(
+    operator: &ExprKind,
+    exprs: &Tree<Expr>,
+    solver: &Solver,
+) -> Option<Callee> {
+    let decls = solver.decls;
+    let method = |(lang, name): (Lang, &str), args: Tys| {
+        let members = &decls.traits[decls.lang_trait(lang)].functions;
+        Some(Callee { function: decls.member(members, name.into())?, args })
+    };
+    let (op, left, right) = match *operator {
+        ExprKind::Unary(op, operand) if exprs[operand].ty.as_prim().is_none() => {
+            return method(op.method(), [exprs[operand].ty].into());
+        }
+        ExprKind::Binary(op, a, b) | ExprKind::CompoundAssign(op, a, b) => {
+            (op, exprs[a].ty, exprs[b].ty)
+        }
+        _ => return None,
+    };
+    if left.as_prim().is_some() && right.as_prim().is_some() {
+        return None;
+    }
+    if !op.is_comparison() {
+        return method(op.method(), [left, right].into());
+    }
+    let is_address = matches!(left.kind(), TyKind::Ptr(..) | TyKind::FnPtr(_));
+    let has_trait = solver.may_hold(solver.goal(op.method().0, left));
+    let partial = match op {
+        BinaryOp::Eq | BinaryOp::Ne if is_address || !has_trait => return None,
+        _ if has_trait => return method(op.method(), [left].into()),
+        BinaryOp::Lt => Lang::partial_lt,
+        BinaryOp::Le => Lang::partial_le,
+        BinaryOp::Gt => Lang::partial_gt,
+        _ => Lang::partial_ge,
+    };
+    Some(Callee { function: decls.lang_fn(partial), args: [left].into() })
+}
+
+fn tag(ir: &mut Builder<Expr>, value: ExprId) -> ExprId {
+    ir.build(ExprKind::Tag(value).of(Ty::prim(Prim::U32)))
+}
+
+fn discriminant(ir: &mut Builder<Expr>, value: ExprId, decl: &AdtDecl, ty: Ty) -> Expr {
+    let tag = tag(ir, value);
+    if decl.variants.iter().all(|(id, variant)| variant.discriminant == id.index() as i64) {
+        return ExprKind::Cast(tag).of(ty);
+    }
+    let prim = ty.as_prim().expect("an enum is cast to an integer");
+    let case = |id: VariantId| {
+        let value = Constant::Scalar(prim.wrap(decl.variants[id].discriminant as u128));
+        (Prim::U32.wrap(id.index() as u128), ir.build(ExprKind::Constant(value).of(ty)))
+    };
+    ExprKind::Switch(tag, decl.variants.keys().map(case).collect(), None).of(ty)
+}

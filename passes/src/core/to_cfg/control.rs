@@ -1,0 +1,235 @@
+//! Statements, branches and jumps.
+
+use vx_ir::Origin;
+use vx_ir::cfg::{BlockId, Operand, Rvalue, Terminator};
+use vx_ir::core::{ExprId, ExprKind, Join, LabelId, LocalId};
+use vx_ir::prim::{Constant, Scalar, UnaryOp};
+use vx_ir::ty::Ty;
+
+use super::{Destination, Lowering};
+
+/// What a label stands for. Blocks are made when something first jumps to them.
+pub(super) enum Target<'a> {
+    Loop { top: BlockId, exit: Option<BlockId>, to: Destination },
+    Join { block: Option<BlockId>, params: &'a [LocalId] },
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn lower(&mut self, id: ExprId, to: &Destination) -> Option<()> {
+        let exprs = &self.tree.exprs;
+        let (expr, origin) = (&exprs[id], exprs.origin(id));
+        match &expr.kind {
+            ExprKind::Block(statements, last) => {
+                statements.iter().try_for_each(|&it| self.lower(it, &Destination::Nowhere))?;
+                if let Some(last) = last {
+                    return self.lower(*last, to);
+                }
+            }
+            ExprKind::Let(pat, value) => {
+                let local = self.local(pat.as_plain_binding().expect("`compile-matches` ran"));
+                self.lower(*value, &Destination::Place(local.into()))?;
+            }
+            ExprKind::Assign(place, value) => self.assign(*place, *value, origin)?,
+            ExprKind::Unsafe(block) => return self.lower(*block, to),
+            ExprKind::If(condition, then, otherwise) => {
+                return self.if_else(*condition, *then, *otherwise, to, origin);
+            }
+            ExprKind::Switch(tested, cases, otherwise) => {
+                return self.switch(*tested, cases, *otherwise, to, origin);
+            }
+            ExprKind::Joins(start, joins) => return self.joins(*start, joins, to, origin),
+            ExprKind::Jump(label, args) => return self.jump(*label, args, origin),
+            ExprKind::Loop(label, body) => return self.repeat(*label, *body, to, origin),
+            ExprKind::Break(label, value) => return self.leave(*label, *value, origin),
+            ExprKind::Continue(label) => {
+                let Target::Loop { top, .. } = self.targets[label] else {
+                    unreachable!("it names a loop")
+                };
+                return self.terminate(Terminator::Goto(top), origin);
+            }
+            ExprKind::Return(value) => {
+                return self.lower_or_void(*value, &Destination::Return, origin);
+            }
+            _ => {
+                let value = self.rvalue(id)?;
+                return self.deliver(value, expr.ty, to, origin);
+            }
+        }
+        if expr.ty == Ty::NEVER {
+            return self.terminate(Terminator::Unreachable, origin);
+        }
+        self.lower_or_void(None, to, origin)
+    }
+
+    fn lower_or_void(
+        &mut self,
+        value: Option<ExprId>,
+        to: &Destination,
+        origin: Origin,
+    ) -> Option<()> {
+        match value {
+            Some(value) => self.lower(value, to),
+            None => self.deliver(Rvalue::Use(Operand::VOID), Ty::VOID, to, origin),
+        }
+    }
+
+    fn block_for(&mut self, block: &mut Option<BlockId>, origin: Origin) -> BlockId {
+        *block.get_or_insert_with(|| self.body.add_block(origin))
+    }
+
+    /// Lowers one branch in `block`, and if it finishes, goes on to `after`.
+    fn branch(
+        &mut self,
+        block: Option<BlockId>,
+        value: Option<ExprId>,
+        to: &Destination,
+        after: &mut Option<BlockId>,
+        origin: Origin,
+    ) {
+        if self.enter(block).and_then(|()| self.lower_or_void(value, to, origin)).is_some() {
+            let after = self.block_for(after, origin);
+            self.terminate::<()>(Terminator::Goto(after), origin);
+        }
+    }
+
+    fn if_else(
+        &mut self,
+        condition: ExprId,
+        then: ExprId,
+        otherwise: Option<ExprId>,
+        to: &Destination,
+        origin: Origin,
+    ) -> Option<()> {
+        let [mut yes, mut no, mut after] = [None; 3];
+        self.test(condition, &mut yes, &mut no);
+        if otherwise.is_none() && matches!(to, Destination::Nowhere) {
+            after = no.take();
+        }
+        self.branch(yes, Some(then), to, &mut after, origin);
+        self.branch(no, otherwise, to, &mut after, origin);
+        self.enter(after)
+    }
+
+    /// Jumps to `yes` or `no`. A condition made of `if` and `!` becomes jumps, and never a `bool`.
+    fn test(
+        &mut self,
+        condition: ExprId,
+        yes: &mut Option<BlockId>,
+        no: &mut Option<BlockId>,
+    ) -> Option<()> {
+        let exprs = &self.tree.exprs;
+        let origin = exprs.origin(condition);
+        let is = |id: ExprId, value: bool| matches!(exprs[id].kind, ExprKind::Constant(Constant::Scalar(it)) if it == value.into());
+        let mut next = None;
+        let rest = match exprs[condition].kind {
+            ExprKind::Unary(UnaryOp::Not, operand) => return self.test(operand, no, yes),
+            ExprKind::If(first, second, Some(other)) if is(other, false) => {
+                (self.test(first, &mut next, no), second)
+            }
+            ExprKind::If(first, other, Some(second)) if is(other, true) => {
+                (self.test(first, yes, &mut next), second)
+            }
+            _ => {
+                let value = self.operand(condition)?;
+                let terminator =
+                    Terminator::If(value, self.block_for(yes, origin), self.block_for(no, origin));
+                return self.terminate(terminator, origin);
+            }
+        };
+        self.enter(next)?;
+        self.test(rest.1, yes, no)
+    }
+
+    fn switch(
+        &mut self,
+        tested: ExprId,
+        cases: &[(Scalar, ExprId)],
+        otherwise: Option<ExprId>,
+        to: &Destination,
+        origin: Origin,
+    ) -> Option<()> {
+        let value = self.operand(tested)?;
+        let bodies: Vec<ExprId> = cases.iter().map(|case| case.1).chain(otherwise).collect();
+        let blocks: Vec<BlockId> = bodies.iter().map(|_| self.body.add_block(origin)).collect();
+        // With no other case, the last one needs no test.
+        let Some((&last, tested_blocks)) = blocks.split_last() else {
+            return self.terminate(Terminator::Unreachable, origin);
+        };
+        let cases = cases.iter().zip(tested_blocks).map(|(case, &block)| (case.0, block)).collect();
+        self.terminate::<()>(Terminator::Switch(value, cases, last), origin);
+        let mut after = None;
+        for (block, body) in blocks.into_iter().zip(bodies) {
+            self.branch(Some(block), Some(body), to, &mut after, origin);
+        }
+        self.enter(after)
+    }
+
+    fn joins(
+        &mut self,
+        start: ExprId,
+        joins: &'a [Join],
+        to: &Destination,
+        origin: Origin,
+    ) -> Option<()> {
+        for join in joins {
+            self.targets.insert(join.label, Target::Join { block: None, params: &join.params });
+        }
+        let mut after = None;
+        if self.lower(start, to).is_some() {
+            let after = self.block_for(&mut after, origin);
+            self.terminate::<()>(Terminator::Goto(after), origin);
+        }
+        for join in joins {
+            let Target::Join { block, .. } = self.targets[&join.label] else {
+                unreachable!("put there above")
+            };
+            self.branch(block, Some(join.body), to, &mut after, origin);
+        }
+        self.enter(after)
+    }
+
+    fn jump(&mut self, label: LabelId, args: &[ExprId], origin: Origin) -> Option<()> {
+        let values = self.operands(args)?;
+        let Target::Join { mut block, params } = self.targets[&label] else {
+            unreachable!("it names a join")
+        };
+        for (&param, value) in params.iter().zip(values) {
+            let (target, ty) = (self.local(param).into(), self.tree.locals[param].ty);
+            if value.place() != Some(&target) {
+                self.push(Some(target), Rvalue::Use(value), ty, origin);
+            }
+        }
+        let next = self.block_for(&mut block, origin);
+        self.targets.insert(label, Target::Join { block, params });
+        self.terminate(Terminator::Goto(next), origin)
+    }
+
+    fn repeat(
+        &mut self,
+        label: LabelId,
+        body: ExprId,
+        to: &Destination,
+        origin: Origin,
+    ) -> Option<()> {
+        let top = self.body.add_block(origin);
+        self.terminate::<()>(Terminator::Goto(top), origin);
+        self.targets.insert(label, Target::Loop { top, exit: None, to: to.clone() });
+        self.branch(Some(top), Some(body), &Destination::Nowhere, &mut Some(top), origin);
+        let Target::Loop { exit, .. } = self.targets[&label] else {
+            unreachable!("put there above")
+        };
+        self.enter(exit)
+    }
+
+    fn leave(&mut self, label: LabelId, value: Option<ExprId>, origin: Origin) -> Option<()> {
+        let Target::Loop { to, .. } = &self.targets[&label] else {
+            unreachable!("it names a loop")
+        };
+        self.lower_or_void(value, &to.clone(), origin)?;
+        let Some(Target::Loop { exit, .. }) = self.targets.get_mut(&label) else {
+            unreachable!("it names a loop")
+        };
+        let exit = *exit.get_or_insert_with(|| self.body.add_block(origin));
+        self.terminate(Terminator::Goto(exit), origin)
+    }
+}

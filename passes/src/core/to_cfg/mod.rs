@@ -1,0 +1,149 @@
+//! Turns the tree into basic blocks, with a temporary for each value in between.
+//!
+//! ```vx-before
+//! if n < 0i32 {
+//! ```
+//! ```vx-after
+//! if _1 { goto bb1 } else { goto bb2 }
+//! ```
+//!
+//! The order of evaluation, which the tree only implied, is now written down. Each expression is
+//! told where its value should go, so that `let x = if c { a } else { b }` assigns `x` in each
+//! branch and needs no temporary (Dybvig, Hieb and Butler, "Destination-Driven Code Generation",
+//! 1990).
+//!
+//! Lowering gives `None` for an expression that never finishes, and `?` then skips whatever would
+//! have come after it. So no code is made for what follows a `return`.
+
+mod control;
+mod values;
+
+use rustc_hash::FxHashMap;
+use vx_ir::cfg::{self, BlockId, LocalId, Operand, Place, Rvalue, Statement, Terminator};
+use vx_ir::core::{self, LabelId};
+use vx_ir::traits::Solver;
+use vx_ir::ty::Ty;
+use vx_ir::{Origin, PrimaryMap, SecondaryMap};
+
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "to-cfg",
+    role: Role::Required,
+    requires: &[
+        Fact::NoNamedConsts,
+        Fact::PrimitiveOperators,
+        Fact::NoLambdas,
+        Fact::NoPatterns,
+        Fact::NoLogicOperators,
+        Fact::NoCompoundAssignment,
+    ],
+    ensures: &[],
+    source: include_str!("mod.rs"),
+    run: Run::ToCfg(run),
+};
+
+/// Where the value of an expression goes.
+#[derive(Clone)]
+enum Destination {
+    Nowhere,
+    Place(Place),
+    Return,
+}
+
+struct Lowering<'a> {
+    tree: &'a core::Body,
+    solver: Solver<'a>,
+    body: cfg::Body,
+    /// The block that statements are added to.
+    current: BlockId,
+    /// The blocks in the order in which they were filled, which follows the source.
+    order: Vec<BlockId>,
+    locals: SecondaryMap<core::LocalId, Option<LocalId>>,
+    targets: FxHashMap<LabelId, control::Target<'a>>,
+}
+
+fn run(tree: &core::Body, cx: &mut FnCx) -> cfg::Body {
+    let origin = tree.exprs.origin(tree.root);
+    let mut body = cfg::Body {
+        param_count: tree.params.len(),
+        locals: PrimaryMap::new(),
+        blocks: PrimaryMap::new(),
+    };
+    let current = body.add_block(origin);
+    let (locals, targets) = Default::default();
+    let mut lowering = Lowering {
+        tree,
+        solver: cx.solver(),
+        body,
+        current,
+        order: vec![current],
+        locals,
+        targets,
+    };
+    for &param in &tree.params {
+        lowering.local(param);
+    }
+    lowering.lower(tree.root, &Destination::Return);
+    lowering.body.keep_blocks(&lowering.order);
+    lowering.body
+}
+
+impl Lowering<'_> {
+    /// Variables are numbered as they are met, and those of lifted lambdas are left out.
+    fn local(&mut self, local: core::LocalId) -> LocalId {
+        *self.locals[local].get_or_insert_with(|| self.body.locals.push(self.tree.locals[local]))
+    }
+
+    fn push(&mut self, target: Option<Place>, value: Rvalue, ty: Ty, origin: Origin) {
+        self.body.blocks[self.current].statements.push(Statement { target, value, ty, origin });
+    }
+
+    fn temporary(&mut self, value: Rvalue, ty: Ty, origin: Origin) -> LocalId {
+        let temporary = self.body.add_temporary(ty, origin);
+        self.push(Some(temporary.into()), value, ty, origin);
+        temporary
+    }
+
+    /// Ends the current block. Nothing comes after that, hence the `None`.
+    fn terminate<T>(&mut self, terminator: Terminator, origin: Origin) -> Option<T> {
+        let block = &mut self.body.blocks[self.current];
+        (block.terminator, block.origin) = (terminator, origin);
+        None
+    }
+
+    /// Goes on in `block`, if anything jumps to it.
+    fn enter(&mut self, block: Option<BlockId>) -> Option<()> {
+        self.current = block?;
+        self.order.push(self.current);
+        Some(())
+    }
+
+    fn read(&self, place: Place, ty: Ty) -> Operand {
+        Operand::read(place, ty, &self.solver)
+    }
+
+    fn deliver(&mut self, value: Rvalue, ty: Ty, to: &Destination, origin: Origin) -> Option<()> {
+        match (to, value) {
+            (_, value) if ty == Ty::NEVER => {
+                self.push(None, value, ty, origin);
+                return self.terminate(Terminator::Unreachable, origin);
+            }
+            (Destination::Nowhere, Rvalue::Use(Operand::Constant(..))) => {}
+            (Destination::Nowhere, value) => self.push(None, value, ty, origin),
+            (Destination::Place(place), value) => self.push(Some(place.clone()), value, ty, origin),
+            (Destination::Return, Rvalue::Use(value)) => {
+                return self.terminate(Terminator::Return(value), origin);
+            }
+            (Destination::Return, value) if ty == Ty::VOID => {
+                self.push(None, value, ty, origin);
+                return self.terminate(Terminator::Return(Operand::VOID), origin);
+            }
+            (Destination::Return, value) => {
+                let result = self.temporary(value, ty, origin);
+                return self.terminate(Terminator::Return(self.read(result.into(), ty)), origin);
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,162 @@
+//! Places, operands and the operations on them.
+
+use vx_ir::Origin;
+use vx_ir::cfg::{Operand, Place, Rvalue, Step};
+use vx_ir::core::{ExprId, ExprKind};
+use vx_ir::ty::{Mutability, Ty, TyKind};
+
+use super::{Destination, Lowering};
+use crate::core::places::has_effects;
+
+impl Lowering<'_> {
+    pub(super) fn rvalue(&mut self, id: ExprId) -> Option<Rvalue> {
+        let exprs = &self.tree.exprs;
+        Some(match &exprs[id].kind {
+            ExprKind::Constant(_)
+            | ExprKind::Local(_)
+            | ExprKind::Deref(_)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..) => Rvalue::Use(self.operand(id)?),
+            ExprKind::Function(callee) => Rvalue::Function(*callee),
+            ExprKind::Borrow(mutability, place) => Rvalue::Borrow(*mutability, self.place(*place)?),
+            ExprKind::Tag(place) => Rvalue::Tag(self.place(*place)?),
+            ExprKind::Construct(variant, fields) => {
+                let values =
+                    self.operands(&fields.iter().map(|field| field.1).collect::<Vec<_>>())?;
+                let mut values: Vec<_> = fields.iter().map(|field| field.0).zip(values).collect();
+                values.sort_by_key(|(index, _)| *index);
+                Rvalue::Construct(*variant, values.into_iter().map(|(_, value)| value).collect())
+            }
+            ExprKind::Repeat(element) => Rvalue::Repeat(self.operand(*element)?),
+            ExprKind::Unary(op, operand) => Rvalue::Unary(*op, self.operand(*operand)?),
+            ExprKind::Binary(op, left, right) => {
+                let left = self.operand_before(*left, has_effects(exprs, *right))?;
+                Rvalue::Binary(*op, left, self.operand(*right)?)
+            }
+            ExprKind::Cast(operand) if exprs[*operand].ty == exprs[id].ty => {
+                Rvalue::Use(self.operand(*operand)?)
+            }
+            ExprKind::Cast(operand) => Rvalue::Cast(self.operand(*operand)?),
+            ExprKind::Erase(callable) => Rvalue::Erase(self.operand(*callable)?),
+            ExprKind::Call(callee, args) => Rvalue::Call(*callee, self.operands(args)?),
+            ExprKind::Invoke(callable, args) => {
+                let callable =
+                    self.callable(*callable, args.iter().any(|&arg| has_effects(exprs, arg)))?;
+                Rvalue::Invoke(callable, self.operands(args)?)
+            }
+            ExprKind::Mlir(block, inputs) => Rvalue::Mlir(block.clone(), self.operands(inputs)?),
+            other => unreachable!("{other:?} is control flow, or an earlier pass removed it"),
+        })
+    }
+
+    pub(super) fn place(&mut self, id: ExprId) -> Option<Place> {
+        let exprs = &self.tree.exprs;
+        Some(match exprs[id].kind {
+            ExprKind::Local(local) => self.local(local).into(),
+            ExprKind::Deref(pointer) => self.place(pointer)?.then(Step::Deref),
+            ExprKind::Field(base, variant, index) => {
+                self.place(base)?.then(Step::Field(variant, index))
+            }
+            ExprKind::Index(base, index) => {
+                let base = self.place(base)?;
+                // The place is used later, and must not notice if the index variable changes by then.
+                let index = match exprs[index].kind {
+                    ExprKind::Local(local) if self.is_constant(index) => self.local(local),
+                    _ => self.in_temporary(index)?.local,
+                };
+                base.then(Step::Index(index))
+            }
+            _ => self.in_temporary(id)?,
+        })
+    }
+
+    fn in_temporary(&mut self, id: ExprId) -> Option<Place> {
+        let exprs = &self.tree.exprs;
+        let temporary: Place = self.body.add_temporary(exprs[id].ty, exprs.origin(id)).into();
+        self.lower(id, &Destination::Place(temporary.clone()))?;
+        Some(temporary)
+    }
+
+    /// An operand that names a place reads it only when it is used.
+    pub(super) fn operand(&mut self, id: ExprId) -> Option<Operand> {
+        let expr = &self.tree.exprs[id];
+        match &expr.kind {
+            ExprKind::Constant(constant) => Some(Operand::Constant(constant.clone(), expr.ty)),
+            _ if expr.ty == Ty::VOID => {
+                self.lower(id, &Destination::Nowhere).map(|()| Operand::VOID)
+            }
+            _ if expr.ty == Ty::NEVER && self.tree.exprs.is_place(id) => {
+                self.terminate(vx_ir::cfg::Terminator::Unreachable, self.tree.exprs.origin(id))
+            }
+            _ => self.place(id).map(|place| self.read(place, expr.ty)),
+        }
+    }
+
+    /// In `n + bump(&mut n)`, the left operand must be read before the call.
+    fn operand_before(&mut self, id: ExprId, effects_follow: bool) -> Option<Operand> {
+        if effects_follow && self.tree.exprs.is_place(id) && !self.is_constant(id) {
+            return self.in_temporary(id).map(|copy| self.read(copy, self.tree.exprs[id].ty));
+        }
+        self.operand(id)
+    }
+
+    pub(super) fn operands(&mut self, ids: &[ExprId]) -> Option<Vec<Operand>> {
+        let last_effect =
+            ids.iter().rposition(|&id| has_effects(&self.tree.exprs, id)).unwrap_or(0);
+        ids.iter()
+            .enumerate()
+            .map(|(index, &id)| self.operand_before(id, index < last_effect))
+            .collect()
+    }
+
+    /// Whether this is a variable that is not `mut`, or a field of one.
+    fn is_constant(&self, place: ExprId) -> bool {
+        match self.tree.exprs[place].kind {
+            ExprKind::Local(local) => {
+                self.tree.locals[local].name.is_some() && !self.tree.locals[local].mutable
+            }
+            ExprKind::Field(base, ..) => self.is_constant(base),
+            _ => false,
+        }
+    }
+
+    /// The callee of an `Invoke`: the value itself, or the borrow of it that a call needs.
+    fn callable(&mut self, id: ExprId, effects_follow: bool) -> Option<Operand> {
+        let (ty, origin) = (self.tree.exprs[id].ty, self.tree.exprs.origin(id));
+        let (place, target, mutability) =
+            match (ty.kind(), self.solver.callable(ty).and_then(|it| it.0.borrow())) {
+                (TyKind::Ref(Mutability::Mut, target), _) => {
+                    (self.place(id)?.then(Step::Deref), target, Mutability::Mut)
+                }
+                (TyKind::FnPtr(_) | TyKind::DynFn(_) | TyKind::Ref(..), _) | (_, None) => {
+                    return self.operand_before(id, effects_follow);
+                }
+                (_, Some(mutability)) => (self.place(id)?, ty, mutability),
+            };
+        let ty = target.reference(mutability);
+        let borrowed = self.temporary(Rvalue::Borrow(mutability, place), ty, origin);
+        Some(self.read(borrowed.into(), ty))
+    }
+
+    /// The value comes first. It can go straight into the place only if it cannot change where that is.
+    pub(super) fn assign(&mut self, place: ExprId, value: ExprId, origin: Origin) -> Option<()> {
+        let exprs = &self.tree.exprs;
+        if self.is_fixed(place) || !has_effects(exprs, value) && !has_effects(exprs, place) {
+            let place = self.place(place)?;
+            return self.lower(value, &Destination::Place(place));
+        }
+        let operand = self.operand_before(value, has_effects(exprs, place))?;
+        let target = self.place(place)?;
+        self.push(Some(target), Rvalue::Use(operand), exprs[place].ty, origin);
+        Some(())
+    }
+
+    fn is_fixed(&self, place: ExprId) -> bool {
+        match self.tree.exprs[place].kind {
+            ExprKind::Local(_) => true,
+            ExprKind::Field(base, ..) => self.is_fixed(base),
+            ExprKind::Deref(pointer) => self.is_constant(pointer),
+            _ => false,
+        }
+    }
+}

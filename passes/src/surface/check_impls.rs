@@ -1,0 +1,185 @@
+//! Checks that each impl gives what its trait promises.
+//!
+//! A generic function is checked once, against the trait, and `monomorphize` later puts the impl's
+//! method in the place of the trait's without looking at types again. That is sound only if every
+//! required member is there, has the trait's signature, and asks no more of its callers.
+
+use vx_ir::decls::{Decls, Def, FnId, FnKind, ImplDecl};
+use vx_ir::surface::Program;
+use vx_ir::traits::{Predicate, Solver, TraitRef};
+use vx_ir::ty::{Ty, TyKind};
+
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "check-impls",
+    role: Role::Required,
+    requires: &[Fact::Declared],
+    ensures: &[],
+    source: include_str!("check_impls.rs"),
+    run: Run::SurfaceProgram(run),
+};
+
+fn run(program: &mut Program, cx: &mut Cx) {
+    let decls = &*program.decls;
+    for decl in decls.impls.values() {
+        // The library's impls are checked by its own tests.
+        if cx.config.check_all || !decls.is_library(decl.module) {
+            cx.diagnostics.extend(check(decls, decl).err());
+        }
+    }
+}
+
+fn check(decls: &Decls, decl: &ImplDecl) -> Result<(), Diagnostic> {
+    parameters_are_decided(decl)?;
+    let Some(of_trait) = decl.of_trait else { return Ok(()) };
+    let solver = Solver::new(decls, &decl.bounds);
+    for &function in &decl.functions {
+        matches_the_trait(decls, decl, of_trait, function)?;
+    }
+    is_complete(&solver, decl, of_trait)?;
+    for bound in &decls.traits[of_trait.id].implied {
+        let needed = bound.predicate.substitute(&of_trait.args);
+        if !solver.satisfies(needed) {
+            let headline = format!("`{}` needs `{}`", decls.show(of_trait), decls.show(needed));
+            return Err(Diagnostic::new(Code::UnmetBound, decl.span, headline));
+        }
+    }
+    built_in_rules(&solver, decl, of_trait)
+}
+
+/// Choosing the impl must settle all of its parameters, or its methods could not be instantiated.
+fn parameters_are_decided(decl: &ImplDecl) -> Result<(), Diagnostic> {
+    fn mark(ty: Ty, decided: &mut [bool]) {
+        match ty.kind() {
+            TyKind::Param(param) => decided[param.index as usize] = true,
+            TyKind::Assoc(..) => {}
+            kind => kind.children().for_each(|child| mark(child, decided)),
+        }
+    }
+    let mut decided = vec![false; decl.generics.len()];
+    let header = decl.of_trait.into_iter().flat_map(|it| it.args).chain([decl.self_ty]);
+    header.for_each(|ty| mark(ty, &mut decided));
+    for bound in decl.generics.iter().flat_map(|_| &decl.bounds) {
+        let args: Vec<Ty> =
+            decided.iter().map(|&known| if known { Ty::VOID } else { Ty::HOLE }).collect();
+        if let Predicate::Equals(_, inputs, output) = bound.predicate
+            && !inputs.substitute(&args).into_iter().any(Ty::has_unknowns)
+        {
+            mark(output, &mut decided);
+        }
+    }
+    // An inherent method's caller can still name or infer what is left.
+    match decided.iter().position(|decided| !decided).filter(|_| decl.of_trait.is_some()) {
+        Some(index) => {
+            let headline =
+                format!("nothing in this impl's header decides `{}`", decl.generics[index]);
+            Err(Diagnostic::new(Code::CannotInfer, decl.span, headline))
+        }
+        None => Ok(()),
+    }
+}
+
+fn is_complete(solver: &Solver, decl: &ImplDecl, of_trait: TraitRef) -> Result<(), Diagnostic> {
+    let decls = solver.decls;
+    let lacks = |code, what: String, declared| {
+        let headline = format!("this impl of `{}` lacks {what}", decls.show(of_trait));
+        Diagnostic::new(code, decl.span, headline).secondary(declared, "the trait requires it here")
+    };
+    for &assoc in &decls.traits[of_trait.id].assocs {
+        let vx_ir::decls::AssocDecl { name, span, .. } = decls.assocs[assoc];
+        let Some(&(_, ty)) = decl.types.iter().find(|(given, _)| *given == assoc) else {
+            let error = lacks(Code::MissingAssociatedType, format!("the type `{name}`"), span);
+            return Err(error.help(format!("add `type {name} = ..;`")));
+        };
+        if solver.normalize(ty).has_errors() {
+            let headline = format!("the type `{name}` of this impl is defined by itself");
+            return Err(Diagnostic::new(Code::InfiniteType, decl.span, headline));
+        }
+    }
+    for member in decls.traits[of_trait.id].functions.iter().map(|&id| &decls.functions[id]) {
+        let is_required = matches!(member.kind, FnKind::Required | FnKind::RequiredConst);
+        if is_required && decls.member(&decl.functions, member.name).is_none() {
+            return Err(lacks(Code::MissingMethod, format!("`{}`", member.name), member.span));
+        }
+    }
+    Ok(())
+}
+
+fn matches_the_trait(
+    decls: &Decls,
+    owner: &ImplDecl,
+    of_trait: TraitRef,
+    function: FnId,
+) -> Result<(), Diagnostic> {
+    let (decl, members) = (&decls.functions[function], &decls.traits[of_trait.id].functions);
+    let Some(member) = decls.member(members, decl.name).map(|id| &decls.functions[id]) else {
+        let headline = format!("`{}` has no member `{}`", decls.show(of_trait.id), decl.name);
+        let known = members.iter().map(|&member| decls.functions[member].name.as_str());
+        return Err(
+            Diagnostic::new(Code::NotInTrait, decl.span, headline).suggest(&decl.name, known)
+        );
+    };
+    let differs = |code, how: String| {
+        Diagnostic::new(code, decl.span, format!("`{}` differs from the trait's: {how}", decl.name))
+            .secondary(member.span, "the trait declares it here")
+    };
+    let Some(declared) = decls.declaration_in_trait(function) else {
+        return Err(differs(
+            Code::ArgumentCount,
+            "it has another number of type parameters".into(),
+        ));
+    };
+    if decl.is_const() != member.is_const() || decl.is_unsafe != member.is_unsafe {
+        return Err(differs(Code::NotInTrait, "only one of them is `const` or `unsafe`".into()));
+    }
+
+    // What a caller of the trait's method has shown. The first bound is that this impl exists.
+    let promised =
+        member.bounds.iter().skip(1).map(|it| it.predicate.substitute(&declared.args).into());
+    let given: Vec<_> = owner.bounds.iter().copied().chain(promised).collect();
+    let solver = Solver::new(decls, &given);
+    let wanted = solver.signature(declared);
+    let found = decl.signature.map(|ty| solver.normalize(ty));
+    let is_complete = owner.types.len() == decls.traits[of_trait.id].assocs.len();
+    let same_params =
+        wanted.params.len() == found.params.len() && wanted.params.may_equal(found.params);
+    if is_complete && !(same_params && wanted.result.may_equal(found.result)) {
+        let [wanted, found] = [wanted, found].map(|it| decls.show(Ty::new(TyKind::FnPtr(it))));
+        let code = if same_params { Code::ReturnType } else { Code::ArgumentType };
+        return Err(differs(code, format!("it is `{found}`, not `{wanted}`")));
+    }
+    match decl.bounds.iter().find(|bound| !solver.satisfies(bound.predicate)) {
+        Some(extra) => {
+            Err(differs(Code::UnmetBound, format!("it needs `{}`", decls.show(extra.predicate))))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The traits that mean something to the compiler.
+fn built_in_rules(solver: &Solver, decl: &ImplDecl, of_trait: TraitRef) -> Result<(), Diagnostic> {
+    let decls = solver.decls;
+    let is = |lang| decls.is_lang(Def::Trait(of_trait.id), lang);
+    if is(Lang::Drop) {
+        return Err(Diagnostic::unsupported(decl.span, "`Drop`"));
+    }
+    if decls.call_kind_of(of_trait.id).is_some() {
+        return Err(
+            Diagnostic::unsupported(decl.span, "impls of the `Fn` traits").help("use a closure")
+        );
+    }
+    let TyKind::Adt(adt, args) = decl.self_ty.kind() else { return Ok(()) };
+    let mut fields = decls.adts[adt].variants.values().flat_map(|variant| &variant.fields);
+    if is(Lang::Copy)
+        && let Some(field) = fields.find(|it| !solver.is_copy(it.ty.substitute(&args)))
+    {
+        let headline =
+            format!("`{}` cannot be `Copy`: one of its fields is not", decls.show(decl.self_ty));
+        let label = format!("`{}` is not `Copy`", decls.show(field.ty.substitute(&args)));
+        return Err(
+            Diagnostic::new(Code::BadCopy, decl.span, headline).secondary(field.span, label)
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! The second step, for functions: signatures, and who may call each from outside.
+
+use rayon::prelude::*;
+use vx_ir::decls::*;
+use vx_ir::surface::{Function, FunctionKind};
+use vx_ir::traits::{Bound, Predicate, Solver, TraitRef};
+use vx_ir::ty::{Signature, Ty, TyKind, Tys};
+
+use super::Syntax;
+use crate::pass::prelude::*;
+use crate::surface::scope::Scope;
+
+/// Gives the errors in each function's signature. They count only if something reaches it.
+pub(super) fn declare(decls: &mut Decls, syntax: &Syntax, cx: &mut Cx) -> Vec<Vec<Diagnostic>> {
+    let signatures: Vec<_> = (syntax.functions.par_iter().enumerate())
+        .map(|(index, function)| signature_of(decls, FnId::new(index), function))
+        .collect();
+    let mut errors_by_function = Vec::new();
+    for (decl, (bounds, signature, mut errors)) in decls.functions.values_mut().zip(signatures) {
+        (decl.bounds, decl.signature) = (bounds, signature);
+        if !matches!(decl.kind, FnKind::Defined | FnKind::Const) {
+            cx.diagnostics.append(&mut errors);
+        }
+        errors_by_function.push(errors);
+    }
+
+    decls.main = find_main(decls, cx);
+    for (id, function) in decls.functions.keys().zip(&syntax.functions) {
+        inherit_trait_bounds(decls, id);
+        decls.functions[id].linkage = linkage(decls, id, function, cx);
+        if function.attributes.hook {
+            decls.functions[id].kind = FnKind::Hook(provider(decls, id));
+        }
+    }
+    errors_by_function
+}
+
+fn signature_of(
+    decls: &Decls,
+    id: FnId,
+    it: &Function,
+) -> (Vec<Bound>, Signature, Vec<Diagnostic>) {
+    let mut scope = Scope::of_function(decls, id);
+    let mut bounds = match decls.functions[id].owner {
+        Owner::Impl(id) => decls.impls[id].bounds.clone(),
+        Owner::Trait(id) => {
+            let args = Tys::identity(&decls.traits[id].generics);
+            vec![Predicate::Holds(TraitRef { id, args }).into()]
+        }
+        _ => Vec::new(),
+    };
+    scope.learn(&bounds);
+    bounds.extend(scope.lower_generics(&it.generics));
+    let params = it.params.iter().map(|param| scope.lower(&param.ty)).collect();
+    let result = it.result.as_ref().map_or(Ty::VOID, |ty| scope.lower(ty));
+
+    let mut signature = Signature { params, result };
+    if params.into_iter().chain([result]).any(Ty::has_assocs) {
+        let solver = Solver::new(decls, &bounds);
+        signature = signature.map(|ty| solver.normalize(ty));
+    }
+    (bounds, signature, scope.errors)
+}
+
+/// A generic method of an impl need not repeat the bounds that the trait gave its parameters.
+fn inherit_trait_bounds(decls: &mut Decls, id: FnId) {
+    let Some(declared) = decls.declaration_in_trait(id) else { return };
+    let bounds = decls.functions[declared.function].bounds.iter().skip(1);
+    let bounds = bounds.map(|bound| bound.predicate.substitute(&declared.args).into());
+    for bound in bounds.collect::<Vec<Bound>>() {
+        if !decls.functions[id].bounds.contains(&bound) {
+            decls.functions[id].bounds.push(bound);
+        }
+    }
+}
+
+fn find_main(decls: &Decls, cx: &mut Cx) -> Option<FnId> {
+    let id = decls.items_by_name.get(&"main".into())?.iter().find_map(|item| match *item {
+        (module, Def::Function(id)) if module == decls.entry_module() => Some(id),
+        _ => None,
+    })?;
+    let decl = &decls.functions[id];
+    let Signature { params, result } = decl.signature;
+    let takes_arguments = match params[..] {
+        [] => true,
+        [count] => count.may_equal(Ty::I32),
+        [count, words] => count.may_equal(Ty::I32) && matches!(words.kind(), TyKind::Ptr(..)),
+        _ => false,
+    };
+    let gives_status = [Ty::I32, Ty::VOID, Ty::NEVER].iter().any(|ty| ty.may_equal(result));
+    if !takes_arguments
+        || !gives_status
+        || !decl.generics.is_empty()
+        || decl.kind != FnKind::Defined
+    {
+        cx.report(
+            Diagnostic::new(Code::BadMain, decl.span, "a program cannot start at this `main`")
+                .help("write `fn main()`, `fn main() -> i32` or `fn main(argc : i32) -> i32`"),
+        );
+    }
+    Some(id)
+}
+
+fn linkage(decls: &Decls, id: FnId, syntax: &Function, cx: &mut Cx) -> Linkage {
+    let decl = &decls.functions[id];
+    let is_simple = |ty: Ty| {
+        use TyKind::*;
+        matches!(ty.kind(), Prim(_) | Ref(..) | Ptr(..) | FnPtr(_) | Error)
+    };
+    let Signature { params, result } = decl.signature;
+    let suits_c = decl.generics.is_empty()
+        && params.into_iter().all(is_simple)
+        && (is_simple(result) || result == Ty::VOID || result == Ty::NEVER);
+    if matches!(syntax.kind, FunctionKind::Exported | FunctionKind::Foreign) && !suits_c {
+        let feature = "generics, or structs, enums and tuples by value, in calls to or from C";
+        cx.report(Diagnostic::unsupported(decl.span, feature).help("pass a pointer"));
+    }
+
+    let is_public = decl.visibility == Visibility::Public && !matches!(decl.owner, Owner::Trait(_));
+    let is_own = decl.module == decls.entry_module() && decl.kind == FnKind::Defined;
+    match decls.main {
+        Some(main) if main == id => Linkage::Kept,
+        _ if syntax.kind == FunctionKind::Exported => Linkage::Exported,
+        _ if !is_own || !decl.generics.is_empty() => Linkage::Internal,
+        _ if is_public && cx.config.export_public && suits_c && decl.owner == Owner::Module => {
+            Linkage::Exported
+        }
+        Some(_) if !is_public => Linkage::Internal,
+        _ => Linkage::Kept,
+    }
+}
+
+/// The function of the target's runtime that has a hook's name.
+fn provider(decls: &Decls, hook: FnId) -> FnId {
+    let runtime = decls.functions[decls.lang_fn(Lang::before_main)].module;
+    let namesakes = &decls.items_by_name[&decls.functions[hook].name];
+    match namesakes.iter().find(|(module, _)| *module == runtime) {
+        Some(&(_, Def::Function(provider))) => provider,
+        _ => panic!("the runtime does not provide the hook `{}`", decls.show(hook)),
+    }
+}

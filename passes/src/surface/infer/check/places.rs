@@ -1,0 +1,176 @@
+//! Dereferences, fields, indexing and assignment.
+
+use vx_ir::Origin;
+use vx_ir::core::{ExprId, ExprKind};
+use vx_ir::decls::VariantId;
+use vx_ir::prim::BinaryOp;
+use vx_ir::surface::{self, Ident};
+use vx_ir::ty::{Mutability, Ty, TyKind, VarKind};
+
+use super::coerce::Site;
+use super::unify::{is_generic, is_open};
+use super::{Checker, Expect};
+use crate::pass::prelude::*;
+
+impl Checker<'_> {
+    /// `*pointer`, for an expression that is known to be a reference or a raw pointer.
+    pub(super) fn deref(&mut self, pointer: ExprId) -> ExprId {
+        let target = self.type_of(pointer).pointee().expect("the caller saw a pointer");
+        self.wrap(pointer, ExprKind::Deref(pointer), target)
+    }
+
+    pub(super) fn borrow(&mut self, place: ExprId, mutability: Mutability) -> ExprId {
+        self.wrap(
+            place,
+            ExprKind::Borrow(mutability, place),
+            self.exprs[place].ty.reference(mutability),
+        )
+    }
+
+    /// `ty`, whose outermost constructor is needed now and cannot wait for the rest of the function.
+    pub(super) fn known_now(&mut self, ty: Ty, span: Span) -> Ty {
+        let ty = self.sharpen(ty);
+        if !is_open(ty) {
+            return ty;
+        }
+        self.unknowns.assume_equal(ty, Ty::ERROR);
+        if self.diagnostics.iter().any(Diagnostic::is_error) {
+            return Ty::ERROR;
+        }
+        let error = Diagnostic::new(Code::CannotInfer, span, "the type of this must be known here");
+        self.report(error.help("write the type where the value is made"))
+    }
+
+    /// Follows references, and also raw pointers if `raw` is set. Gives the place and its type.
+    fn follow(&mut self, mut base: ExprId, raw: bool) -> (ExprId, Ty) {
+        loop {
+            let ty = self.known_now(self.exprs[base].ty, self.exprs.span(base));
+            match ty.kind() {
+                TyKind::Ref(..) => base = self.deref(base),
+                TyKind::Ptr(..) if raw => base = self.deref(base),
+                _ => return (base, ty),
+            }
+        }
+    }
+
+    pub(super) fn explicit_deref(&mut self, origin: Origin, operand: surface::ExprId) -> ExprId {
+        let operand = self.check(operand, Expect::Anything);
+        let ty = self.known_now(self.exprs[operand].ty, origin.span);
+        let target = match ty.pointee() {
+            Some(target) => self.readable(ty, target, origin.span),
+            None => self.lacks(
+                ty,
+                Code::BadOperator,
+                origin.span,
+                "cannot be read through with `*`".into(),
+                |it| it,
+            ),
+        };
+        self.add(origin, ExprKind::Deref(operand), target)
+    }
+
+    fn readable(&mut self, pointer: Ty, target: Ty, span: Span) -> Ty {
+        if matches!(pointer.kind(), TyKind::Ptr(..)) && self.unknowns.shallow(target) == Ty::VOID {
+            let error = Diagnostic::new(
+                Code::VoidPointerAccess,
+                span,
+                "a `void` pointer points at nothing",
+            );
+            return self.report(error.help("cast it to a pointer to what is there"));
+        }
+        target
+    }
+
+    pub(super) fn field(&mut self, origin: Origin, base: surface::ExprId, name: Ident) -> ExprId {
+        let base = self.check(base, Expect::Anything);
+        let (base, ty) = self.follow(base, true);
+        let decls = self.decls;
+        let count = match decls.adt_of(ty) {
+            Some(adt) if adt.is_enum() => 0,
+            Some(adt) => adt.variants[VariantId::ONLY].fields.len(),
+            None => decls.field_types(ty, VariantId::ONLY).len(),
+        };
+        let names = (0..count as u32).map(|index| decls.field_name(ty, VariantId::ONLY, index));
+        let Some(index) = names.clone().position(|field| field == name.name) else {
+            let advise =
+                |error: Diagnostic| error.suggest(&name.name, names.map(|name| name.as_str()));
+            self.lacks(
+                ty,
+                Code::UnknownField,
+                name.span,
+                format!("has no field `{}`", name.name),
+                advise,
+            );
+            return self.error(origin);
+        };
+        let field = decls.field_type(ty, VariantId::ONLY, index as u32).expect("it has a name");
+        self.add(origin, ExprKind::Field(base, VariantId::ONLY, index as u32), field)
+    }
+
+    pub(super) fn index(
+        &mut self,
+        origin: Origin,
+        base: surface::ExprId,
+        index: surface::ExprId,
+    ) -> ExprId {
+        let base = self.check(base, Expect::Anything);
+        let (base, ty) = self.follow(base, false);
+        let index = self.check(index, Expect::Anything);
+        let index = self.read_number(index);
+        let any_integer = self.unknowns.fresh(VarKind::Integer);
+        let index = self.coerce(index, any_integer, Site::Index);
+        let element = match ty.element() {
+            Some(element) => self.readable(ty, element, origin.span),
+            None => {
+                self.lacks(ty, Code::BadOperator, origin.span, "cannot be indexed".into(), |it| it)
+            }
+        };
+        self.add(origin, ExprKind::Index(base, index), element)
+    }
+
+    /// Reports that `ty` does not have something. If it is a type parameter, no bound gives it that.
+    pub(super) fn lacks(
+        &mut self,
+        ty: Ty,
+        code: Code,
+        span: Span,
+        complaint: String,
+        advise: impl FnOnce(Diagnostic) -> Diagnostic,
+    ) -> Ty {
+        if self.unknowns.resolve(ty).has_errors() {
+            return Ty::ERROR;
+        }
+        let headline = format!("`{}` {complaint}", self.show(ty));
+        self.report(if is_generic(ty) {
+            Diagnostic::new(Code::NoBoundProvides, span, headline).note(
+                "a generic function is checked once, and can use only what its bounds provide",
+            )
+        } else {
+            advise(Diagnostic::new(code, span, headline))
+        })
+    }
+
+    pub(super) fn assign(
+        &mut self,
+        origin: Origin,
+        op: Option<BinaryOp>,
+        place: surface::ExprId,
+        value: surface::ExprId,
+    ) -> ExprId {
+        let mut place = self.check(place, Expect::Anything);
+        if !self.exprs.is_place(place) && self.type_of(place) != Ty::ERROR {
+            let error = Diagnostic::new(
+                Code::NotMutable,
+                self.exprs.span(place),
+                "this cannot be assigned to",
+            );
+            place =
+                self.fail(error.label("it is not a variable, a field, an element or a `*pointer`"));
+        }
+        let Some(op) = op else {
+            let value = self.check_as(value, self.exprs[place].ty, Site::Assignment);
+            return self.add(origin, ExprKind::Assign(place, value), Ty::VOID);
+        };
+        self.compound_assign(origin, op, place, value)
+    }
+}

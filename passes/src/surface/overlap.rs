@@ -1,0 +1,101 @@
+//! Refuses two impls, or two inherent methods, that could apply to one type.
+//!
+//! With at most one impl for a trait and a type, a call means the same wherever it is written and
+//! in whatever order the modules were loaded. There is no specialisation. The error is at the impl,
+//! whether or not anything calls it, and at the later of the two: modules are in the order of
+//! their paths, so the order of imports does not matter.
+//!
+//! The whole program is at hand, so `impl<I : Iterator> Count for I` and `impl Count for Tally` do
+//! not overlap as long as `Tally` is no `Iterator`.
+
+use smallvec::{SmallVec, smallvec};
+use vx_ir::decls::{Decls, ImplDecl, ImplId, Owner};
+use vx_ir::surface::Program;
+use vx_ir::traits::{Solver, TraitRef};
+use vx_ir::ty::{Ty, Tys};
+
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "overlap",
+    role: Role::Required,
+    requires: &[Fact::Declared],
+    ensures: &[],
+    source: include_str!("overlap.rs"),
+    run: Run::SurfaceProgram(run),
+};
+
+fn run(program: &mut Program, cx: &mut Cx) {
+    let decls = &*program.decls;
+    let solver = Solver::new(decls, &[]);
+    // The library's impls among themselves are checked by its own tests.
+    let check_all = cx.config.check_all;
+    let is_checked = |id: ImplId| check_all || !decls.is_library(decls.impls[id].module);
+    // Of two that clash, the library's is never at fault, and otherwise the earlier is not.
+    let comes_first = |other: ImplId, id: ImplId| other < id || !is_checked(other);
+
+    for (id, decl) in decls.impls.iter().filter(|&(id, _)| is_checked(id)) {
+        let clashes =
+            |other: ImplId| comes_first(other, id) && overlap(&solver, decl, &decls.impls[other]);
+        let Some(of_trait) = decl.of_trait else {
+            cx.diagnostics.extend(clashing_methods(decls, decl, clashes));
+            continue;
+        };
+        let goal = TraitRef { args: for_any_arguments(decl), ..of_trait };
+        if let Some(other) = solver.candidates(goal).filter(|&other| clashes(other)).min() {
+            let (name, ty) = (decls.show(of_trait), decls.show(decl.self_ty));
+            cx.report(
+                Diagnostic::new(
+                    Code::OverlappingImpls,
+                    decl.span,
+                    format!("`{name}` is implemented twice for `{ty}`"),
+                )
+                .label("second impl")
+                .secondary(decls.impls[other].span, "first impl")
+                .help("remove one: a type has at most one impl of a trait"),
+            );
+        }
+    }
+}
+
+fn clashing_methods(
+    decls: &Decls,
+    decl: &ImplDecl,
+    clashes: impl Fn(ImplId) -> bool,
+) -> Vec<Diagnostic> {
+    let imported = &decls.modules[decls.entry_module()].sees;
+    let clash = |&function: &_| {
+        let method = &decls.functions[function];
+        let filed = |head| decls.inherent_by_name.get(&(method.name, head)).into_iter().flatten();
+        let namesakes =
+            filed(decl.self_ty.head()).chain(filed(None)).map(|&id| &decls.functions[id]);
+        // What the compiler loads for itself adds no methods to the program.
+        let other = namesakes
+            .filter(|other| imported.contains(other.module))
+            .find(|other| matches!(other.owner, Owner::Impl(id) if clashes(id)))?;
+        let headline =
+            format!("`{}` is defined twice for `{}`", method.name, decls.show(decl.self_ty));
+        let error = Diagnostic::new(Code::DefinedTwice, method.span, headline);
+        Some(error.label("defined again here").secondary(other.span, "first defined here"))
+    };
+    decl.functions.iter().filter_map(clash).collect()
+}
+
+fn overlap(solver: &Solver, a: &ImplDecl, b: &ImplDecl) -> bool {
+    let covers = |general: &ImplDecl, other: &ImplDecl| {
+        let mut args: SmallVec<[Ty; 4]> = smallvec![Ty::HOLE; general.generics.len()];
+        let mut pairs = header(general).into_iter().zip(for_any_arguments(other));
+        pairs.all(|(pattern, ty)| pattern.matches(ty, &mut args))
+            && solver.bounds_may_hold(&general.bounds, &args, 0)
+    };
+    covers(a, b) && covers(b, a)
+}
+
+fn header(decl: &ImplDecl) -> Tys {
+    decl.of_trait.map_or_else(|| [decl.self_ty].into(), |of_trait| of_trait.args)
+}
+
+/// The header with a hole for each parameter.
+fn for_any_arguments(decl: &ImplDecl) -> Tys {
+    header(decl).substitute(&vec![Ty::HOLE; decl.generics.len()])
+}

@@ -1,0 +1,169 @@
+//! What a path means in an expression or a pattern.
+
+use vx_ir::decls::{Def, Shape, VariantId};
+use vx_ir::surface::{Ident, Path, Res, Root, Segment};
+use vx_ir::traits::{Predicate, Solver, TraitRef};
+use vx_ir::ty::{Ty, TyKind};
+
+use super::Resolver;
+use crate::pass::prelude::*;
+use crate::surface::scope::Namespace;
+
+impl Resolver<'_> {
+    pub(super) fn value_path(&mut self, path: &mut Path, if_unknown: Code) {
+        let res = match (&path.root, &path.segments[..]) {
+            (Root::Scope | Root::Lang, [only]) => {
+                self.single_name(&path.root, only).unwrap_or_else(|| {
+                    let error = self.unknown_name(only.name, if_unknown);
+                    self.fail(error)
+                })
+            }
+            _ => self.qualified(path),
+        };
+        if let Res::Function(function) = res
+            && Some(function) == self.scope.decls.main
+        {
+            let headline = "`main` is where the program starts, and cannot be used as a function";
+            self.scope.errors.push(Diagnostic::new(Code::MainUsed, path.span, headline));
+        }
+        if let (Res::Function(_) | Res::Member(_) | Res::TraitMember(..), [.., last]) =
+            (res, &mut path.segments[..])
+        {
+            self.types(&mut last.args);
+        }
+        path.res = Some(res);
+    }
+
+    /// The path before the `{` of a struct literal or pattern.
+    pub(super) fn struct_path(&mut self, path: &mut Path) {
+        let res = match path.segments[..] {
+            [_] => {
+                let ty = self.scope.lower_path(&path.root, &path.segments);
+                self.struct_named(ty).unwrap_or(Res::Member(ty))
+            }
+            _ => self.qualified(path),
+        };
+        path.res = Some(match res {
+            Res::Constructor(..) | Res::Error => res,
+            Res::Member(ty) if ty.has_errors() => Res::Error,
+            _ => {
+                let headline = format!("`{}` is not a struct or a variant", path.last().name.name);
+                self.fail(Diagnostic::new(Code::UnknownVariant, path.span, headline))
+            }
+        });
+    }
+
+    fn struct_named(&self, ty: Ty) -> Option<Res> {
+        let is_struct = !self.scope.decls.adt_of(ty)?.is_enum();
+        is_struct.then_some(Res::Constructor(ty, VariantId::ONLY))
+    }
+
+    /// A function, a const, a struct that is built without braces, or a bare `Some` or its kin.
+    pub(super) fn single_name(&mut self, root: &Root, segment: &Segment) -> Option<Res> {
+        let (decls, name) = (self.scope.decls, segment.name);
+        let value = match root {
+            Root::Lang => decls.lang.get(&name.name.parse().ok()?).copied(),
+            _ => self.scope.find_item(name, Namespace::Values),
+        };
+        if let Some(Def::Function(function)) = value {
+            return Some(Res::Function(function));
+        }
+        if name.name == "Self" || matches!(self.scope.find_type_item(root, name), Some(Def::Adt(_)))
+        {
+            let ty = self.scope.lower_path(root, std::slice::from_ref(segment));
+            let is_braced = decls.adt_of(ty)?.variants.get(VariantId::ONLY)?.shape == Shape::Named;
+            return self.struct_named(ty).filter(|_| !is_braced);
+        }
+        let owner = Ident { name: enum_of_bare_variant(name.name)?.into(), ..name };
+        self.scope.find_item(owner, Namespace::Types)?;
+        let ty = self.scope.lower_path(root, &[Segment { name: owner, ..segment.clone() }]);
+        self.variant_named(ty, name)
+    }
+
+    fn variant_named(&self, ty: Ty, name: Ident) -> Option<Res> {
+        let adt = self.scope.decls.adt_of(ty).filter(|adt| adt.is_enum())?;
+        let (variant, _) = adt.variants.iter().find(|(_, variant)| variant.name == name.name)?;
+        Some(Res::Constructor(ty, variant))
+    }
+
+    /// `Type::name`, `Trait::name` or `<Type as Trait>::name`.
+    fn qualified(&mut self, path: &Path) -> Res {
+        let (last, owner) = path.segments.split_last().expect("a path has a segment");
+        let of_trait = match (&path.root, owner) {
+            (Root::Type(ty, Some(of_trait)), []) => {
+                let subject = self.scope.lower(ty);
+                Some(self.scope.lower_trait(of_trait, subject))
+            }
+            (Root::Scope | Root::Lang, [first]) => {
+                match self.scope.find_type_item(&path.root, first.name) {
+                    Some(Def::Trait(id)) => Some(self.scope.trait_args(id, first, Ty::HOLE)),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        if let Some(of_trait) = of_trait {
+            return of_trait.map_or(Res::Error, |it| self.trait_member(it, last.name));
+        }
+
+        let ty = self.scope.lower_path(&path.root, owner);
+        match (self.variant_named(ty, last.name), ty.kind()) {
+            // `Option::Some<u8>` says what `Option<u8>::Some` does.
+            (Some(Res::Constructor(_, variant)), TyKind::Adt(..)) if !last.args.is_empty() => {
+                let Some(owner) = owner.first() else { return Res::Constructor(ty, variant) };
+                let applied = Segment { name: owner.name, ..last.clone() };
+                Res::Constructor(self.scope.lower_path(&path.root, &[applied]), variant)
+            }
+            (Some(variant), _) => variant,
+            (None, _) => Res::Member(ty),
+        }
+    }
+
+    fn trait_member(&mut self, of_trait: TraitRef, name: Ident) -> Res {
+        let decls = self.scope.decls;
+        let with_supertraits = Solver::new(decls, &[Predicate::Holds(of_trait).into()]);
+        let member = |it: TraitRef| {
+            let function = decls.member(&decls.traits[it.id].functions, name.name)?;
+            (it.self_ty() == of_trait.self_ty()).then_some(Res::TraitMember(function, it.args))
+        };
+        let found = member(of_trait).or_else(|| with_supertraits.assumed_traits().find_map(member));
+        found.unwrap_or_else(|| {
+            let headline = format!("`{}` has no function `{}`", decls.show(of_trait.id), name.name);
+            let members = decls.traits[of_trait.id].functions.iter();
+            let known = members.map(|&function| decls.functions[function].name.as_str());
+            self.fail(
+                Diagnostic::new(Code::UnknownMethod, name.span, headline)
+                    .suggest(&name.name, known),
+            )
+        })
+    }
+
+    fn unknown_name(&self, name: Ident, code: Code) -> Diagnostic {
+        let what = if code == Code::UnknownFunction { "function" } else { "variable" };
+        let error =
+            Diagnostic::new(code, name.span, format!("there is no {what} `{}` here", name.name));
+        if let Some(owner) = enum_of_bare_variant(name.name) {
+            let owner = Ident { name: owner.into(), ..name };
+            return self.scope.with_advice(error, owner, Namespace::Types, []);
+        }
+        if let Some(ended) = self.locals.values().rev().find(|local| local.key() == name.key()) {
+            return error.secondary(ended.span, "the scope of this one has ended");
+        }
+        let locals = self.visible.keys().filter(|(_, mark)| *mark == 0).map(|(name, _)| *name);
+        self.scope.with_advice(error, name, Namespace::Values, locals)
+    }
+
+    pub(super) fn fail(&mut self, error: Diagnostic) -> Res {
+        self.scope.errors.push(error);
+        Res::Error
+    }
+}
+
+/// The enum that must be in scope for this variant to be written bare.
+pub(super) fn enum_of_bare_variant(name: Symbol) -> Option<&'static str> {
+    match name.as_str() {
+        "Some" | "None" => Some("Option"),
+        "Ok" | "Err" => Some("Result"),
+        _ => None,
+    }
+}
