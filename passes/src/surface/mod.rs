@@ -15,3 +15,4 @@ pub mod overlap;
 pub mod parse;
 pub mod resolve;
 pub(crate) mod scope;
+mod unify;

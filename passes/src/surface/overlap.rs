@@ -8,12 +8,12 @@
 //! The whole program is at hand, so `impl<I : Iterator> Count for I` and `impl Count for Tally` do
 //! not overlap as long as `Tally` is no `Iterator`.
 
-use smallvec::{SmallVec, smallvec};
 use vx_ir::decls::{Decls, ImplDecl, ImplId, Owner};
 use vx_ir::surface::Program;
 use vx_ir::traits::{Solver, TraitRef};
-use vx_ir::ty::{Ty, Tys};
+use vx_ir::ty::{Ty, Tys, VarKind};
 
+use super::unify::Unknowns;
 use crate::pass::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -81,14 +81,15 @@ fn clashing_methods(
     decl.functions.iter().filter_map(clash).collect()
 }
 
+/// Whether some choice of both impls' parameters makes their headers equal and their bounds hold.
 fn overlap(solver: &Solver, a: &ImplDecl, b: &ImplDecl) -> bool {
-    let covers = |general: &ImplDecl, other: &ImplDecl| {
-        let mut args: SmallVec<[Ty; 4]> = smallvec![Ty::HOLE; general.generics.len()];
-        let mut pairs = header(general).into_iter().zip(for_any_arguments(other));
-        pairs.all(|(pattern, ty)| pattern.matches(ty, &mut args))
-            && solver.bounds_may_hold(&general.bounds, &args, 0)
-    };
-    covers(a, b) && covers(b, a)
+    let mut unknowns = Unknowns::default();
+    let [a_args, b_args]: [Tys; 2] =
+        [a, b].map(|decl| decl.generics.iter().map(|_| unknowns.fresh(VarKind::Any)).collect());
+    unknowns.unify_all(&header(a).substitute(&a_args), &header(b).substitute(&b_args))
+        && [(a, a_args), (b, b_args)].into_iter().all(|(decl, args)| {
+            solver.bounds_may_hold(&decl.bounds, &args.map(|ty| unknowns.resolve(ty)), 0)
+        })
 }
 
 fn header(decl: &ImplDecl) -> Tys {

@@ -115,7 +115,7 @@ fn declare_impl(decls: &mut Decls, id: ImplId, it: &surface::Impl) -> Vec<Diagno
     scope.self_ty = Some(self_ty);
     let bounds = scope.lower_generics(&it.generics);
     let of_trait = it.of_trait.as_ref().and_then(|path| scope.lower_trait(path, self_ty));
-    scope.learn(of_trait.map(|it| vx_ir::traits::Predicate::Holds(it).into()).as_slice());
+    scope.own_trait = of_trait;
 
     let mut types = Vec::new();
     let declared = of_trait.map_or(&[][..], |it| &decls.traits[it.id].assocs);

@@ -131,7 +131,12 @@ impl Scope<'_> {
         self.fail(error)
     }
 
-    fn assocs_named(&self, name: Symbol, subject: Ty, traits: &[TraitRef]) -> Vec<(AssocId, Tys)> {
+    pub(super) fn assocs_named(
+        &self,
+        name: Symbol,
+        subject: Ty,
+        traits: &[TraitRef],
+    ) -> Vec<(AssocId, Tys)> {
         let decls = self.decls;
         let mut solver = Solver::new(decls, &[]);
         traits.iter().for_each(|&holds| solver.assume(Predicate::Holds(holds)));

@@ -19,6 +19,8 @@ pub struct Scope<'a> {
     pub generics: Vec<Symbol>,
     /// What `Self` means.
     pub self_ty: Option<Ty>,
+    /// The trait that is being declared or implemented. `Self::Item` is looked for there first.
+    pub own_trait: Option<TraitRef>,
     /// The traits in which `T::Item` is looked for.
     known_traits: Vec<TraitRef>,
     /// In a body, `infer` can fill in a type that is left out. In a declaration, nothing can.
@@ -30,7 +32,16 @@ impl<'a> Scope<'a> {
     pub fn new(decls: &'a Decls, module: ModuleId, generics: &[Symbol]) -> Scope<'a> {
         let (known_traits, errors) = (Vec::new(), Vec::new());
         let generics = generics.to_vec();
-        Scope { decls, module, generics, self_ty: None, known_traits, in_body: false, errors }
+        Scope {
+            decls,
+            module,
+            generics,
+            self_ty: None,
+            own_trait: None,
+            known_traits,
+            in_body: false,
+            errors,
+        }
     }
 
     /// The scope inside a function, with the bounds that its declaration has so far.
@@ -48,11 +59,11 @@ impl<'a> Scope<'a> {
             Owner::Trait(id) => {
                 let args = Tys::identity(&self.decls.traits[id].generics);
                 self.self_ty = Some(args[0]);
-                self.known_traits.push(TraitRef { id, args });
+                self.own_trait = Some(TraitRef { id, args });
             }
             Owner::Impl(id) => {
                 self.self_ty = Some(self.decls.impls[id].self_ty);
-                self.known_traits.extend(self.decls.impls[id].of_trait);
+                self.own_trait = self.decls.impls[id].of_trait;
             }
             Owner::Module | Owner::Function(_) | Owner::Instance(_) => {}
         }

@@ -91,7 +91,12 @@ impl Scope<'_> {
             (_, []) => unreachable!("a path that starts with no type has a segment"),
         };
         rest.iter().fold(start, |subject, segment| {
-            let known = self.known_traits.clone();
+            let is_self = segments[0].name.name == "Self";
+            let has_it = |&it: &_| !self.assocs_named(segment.name.name, subject, &[it]).is_empty();
+            let known = match self.own_trait.filter(|it| is_self && has_it(it)) {
+                Some(own) => vec![own],
+                None => self.known_traits.clone(),
+            };
             self.associated_type(subject, segment, &known)
         })
     }

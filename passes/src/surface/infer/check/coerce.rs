@@ -5,9 +5,9 @@ use vx_ir::prim::Prim;
 use vx_ir::surface;
 use vx_ir::ty::{Mutability, Ty, TyKind};
 
-use super::unify::{is_open, is_primitive};
 use super::{Checker, Expect};
 use crate::pass::prelude::*;
+use crate::surface::unify::{is_open, is_primitive};
 
 /// Where a value must have a certain type. It decides the wording of the error.
 #[derive(Clone, Copy, PartialEq)]

@@ -7,9 +7,9 @@ use vx_ir::surface::{self, Ident};
 use vx_ir::ty::Ty;
 
 use super::coerce::Site;
-use super::unify::is_primitive;
 use super::{Checker, Expect};
 use crate::pass::prelude::*;
+use crate::surface::unify::is_primitive;
 
 pub(super) struct Loop {
     name: Option<Ident>,

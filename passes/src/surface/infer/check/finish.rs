@@ -5,10 +5,10 @@ use vx_ir::prim::{Constant, Prim};
 use vx_ir::traits::Predicate;
 use vx_ir::ty::{Mutability, Ty, TyKind};
 
-use super::unify::is_open;
 use super::{Checked, Checker};
 use crate::pass::prelude::*;
 use crate::surface::infer::reach::Uses;
+use crate::surface::unify::is_open;
 
 impl Checker<'_> {
     pub(super) fn finish(mut self, params: Vec<LocalId>, root: ExprId) -> Checked {
@@ -134,7 +134,8 @@ impl Checker<'_> {
     fn bad_cast(&self, from: Ty, to: Ty, span: Span) -> Diagnostic {
         let headline =
             format!("`{}` cannot be cast to `{}`", self.decls.show(from), self.decls.show(to));
-        let is_generic = super::unify::is_generic(from) || super::unify::is_generic(to);
+        let is_generic =
+            crate::surface::unify::is_generic(from) || crate::surface::unify::is_generic(to);
         let error = Diagnostic::new(
             if is_generic { Code::NoBoundProvides } else { Code::BadCast },
             span,

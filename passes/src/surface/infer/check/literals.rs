@@ -70,8 +70,9 @@ impl Checker<'_> {
         span: Span,
         code: Code,
     ) -> (Constant, Ty) {
-        let hinted =
-            |kind: VarKind| hint.filter(|&ty| super::unify::is_primitive(ty) && kind.admits(ty));
+        let hinted = |kind: VarKind| {
+            hint.filter(|&ty| crate::surface::unify::is_primitive(ty) && kind.admits(ty))
+        };
         let (known, kind, default) = match literal {
             Literal::Bool(value) => return (Constant::Scalar(value.into()), Ty::BOOL),
             Literal::Text(text) => return (Constant::Text(text), Ty::TEXT),

@@ -13,7 +13,6 @@ mod obligations;
 mod operators;
 mod patterns;
 mod places;
-mod unify;
 mod unmet;
 
 use vx_ir::core::{self, ExprId, ExprKind, LabelId, Local, LocalId};
@@ -60,7 +59,7 @@ struct Checker<'a> {
     labels: PrimaryMap<LabelId, Symbol>,
     closures: PrimaryMap<ClosureId, Signature>,
 
-    unknowns: unify::Unknowns,
+    unknowns: crate::surface::unify::Unknowns,
     obligations: obligations::Obligations,
     numbers: literals::Numbers,
     /// The variables that cannot change and were set to a string literal.

@@ -7,8 +7,8 @@ use vx_ir::traits::{Bound, MAX_DEPTH, Predicate, Selection, TraitRef};
 use vx_ir::ty::{Signature, Ty, TyKind, Tys};
 
 use super::Checker;
-use super::unify::is_open;
 use crate::pass::prelude::*;
+use crate::surface::unify::is_open;
 
 #[derive(Clone, Copy)]
 pub(super) struct Obligation {

@@ -12,9 +12,9 @@ use vx_ir::ty::{Mutability, Ty, TyKind, Tys, VarKind};
 
 use super::coerce::Site;
 use super::obligations::{Cause, Reason};
-use super::unify::{is_open, is_primitive};
 use super::{Checker, Expect};
 use crate::pass::prelude::*;
+use crate::surface::unify::{is_open, is_primitive};
 
 impl Checker<'_> {
     pub(super) fn unary(

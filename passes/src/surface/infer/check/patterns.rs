@@ -9,8 +9,8 @@ use vx_ir::ty::{Mutability, Ty, TyKind};
 
 use super::Checker;
 use super::construct::{missing_fields, wrong_payload};
-use super::unify::is_primitive;
 use crate::pass::prelude::*;
+use crate::surface::unify::is_primitive;
 
 /// How a plain name binds: by value, or by the reference that was looked through to get here.
 type Mode = Option<Mutability>;

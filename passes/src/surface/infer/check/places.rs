@@ -8,9 +8,9 @@ use vx_ir::surface::{self, Ident};
 use vx_ir::ty::{Mutability, Ty, TyKind, VarKind};
 
 use super::coerce::Site;
-use super::unify::{is_generic, is_open};
 use super::{Checker, Expect};
 use crate::pass::prelude::*;
+use crate::surface::unify::{is_generic, is_open};
 
 impl Checker<'_> {
     /// `*pointer`, for an expression that is known to be a reference or a raw pointer.

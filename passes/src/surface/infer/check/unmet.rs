@@ -6,8 +6,8 @@ use vx_ir::ty::{Ty, TyKind};
 
 use super::Checker;
 use super::obligations::{Obligation, Reason};
-use super::unify::is_generic;
 use crate::pass::prelude::*;
+use crate::surface::unify::is_generic;
 
 impl Checker<'_> {
     /// Takes `predicate` as a bound that the user left out. See `missing_bounds`.

@@ -7,7 +7,7 @@ use crate::surface::scope::MAX_TYPE_SIZE;
 
 /// What is known of each unknown. One may be bound to another, so this is a union-find forest.
 #[derive(Default)]
-pub(super) struct Unknowns {
+pub struct Unknowns {
     bindings: PrimaryMap<VarId, Option<Ty>>,
     /// Goes up with each binding. If it has not, nothing new is known.
     pub progress: usize,
@@ -99,16 +99,16 @@ impl Unknowns {
 }
 
 /// Whether nothing at all is known of the outermost constructor.
-pub(super) fn is_open(ty: Ty) -> bool {
+pub fn is_open(ty: Ty) -> bool {
     matches!(ty.kind(), TyKind::Var(_, VarKind::Any))
 }
 
 /// Whether this is a primitive, or will be one.
-pub(super) fn is_primitive(ty: Ty) -> bool {
+pub fn is_primitive(ty: Ty) -> bool {
     matches!(ty.kind(), TyKind::Prim(_) | TyKind::Var(_, VarKind::Integer | VarKind::Float))
 }
 
 /// Whether only bounds can say anything about this type.
-pub(super) fn is_generic(ty: Ty) -> bool {
+pub fn is_generic(ty: Ty) -> bool {
     matches!(ty.kind(), TyKind::Param(_) | TyKind::Assoc(..))
 }
