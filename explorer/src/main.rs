@@ -1,0 +1,33 @@
+//! `vx-explore`: steps through the passes that compile a Vx program.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Parser;
+use vxc::BuildOptions;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Steps through the passes that compile a Vx program, from source to assembly.
+#[derive(Parser)]
+#[command(name = "vx-explore", version, args_override_self = true)]
+#[command(after_help = "In the explorer, ? lists the keys and q quits.")]
+struct Cli {
+    /// The program's entry file
+    file: PathBuf,
+
+    #[command(flatten)]
+    build: BuildOptions,
+}
+
+fn main() {
+    let cli = Cli::parse();
+    let result = vx_explore::terminal::explore(&cli.file, cli.build.request());
+    if let Err(message) = &result {
+        // There is nowhere left to say that this failed.
+        _ = writeln!(std::io::stderr(), "error: {message}");
+    }
+    // An ordinary exit would destroy LLVM's globals under a compilation that is still running.
+    signal_hook::low_level::exit(result.is_err().into());
+}

@@ -1,0 +1,7 @@
+//! The explorer's tests. Most use a hand-made trace, so that no change to a pass can affect them.
+
+mod compiling;
+mod navigation;
+mod support;
+mod terminal;
+mod views;

@@ -1,0 +1,71 @@
+//! The real binary, with and without a terminal.
+
+use std::io::{Read, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus};
+
+use pty_process::blocking::Pty;
+use signal_hook::consts::{SIGHUP, SIGTERM};
+
+use crate::support::file_of;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_vx-explore");
+const LEAVE_ALTERNATE_SCREEN: &str = "\x1b[?1049l";
+const STOP_MOUSE_REPORTS: &str = "\x1b[?1000l";
+const SHOW_CURSOR: &str = "\x1b[?25h";
+
+/// Waits until the source is on the screen, ends the explorer, and checks what it leaves behind.
+fn ended_by(end: impl FnOnce(&mut Pty, &Child)) -> ExitStatus {
+    let (_folder, path) = file_of("fn main() { let landmark = 1; }");
+    let (mut pty, pts) = pty_process::blocking::open().expect("there is a free terminal");
+    pty.resize(pty_process::Size::new(24, 80)).expect("it can be resized");
+    let command = pty_process::blocking::Command::new(BINARY).arg(&path).env("TERM", "xterm");
+    let mut child = command.spawn(pts).expect("the binary was built");
+
+    let mut output = Vec::new();
+    while !output.ends_with(b"landmark") {
+        let mut byte = [0];
+        pty.read_exact(&mut byte).expect("the explorer runs until it is ended");
+        output.extend(byte);
+    }
+    end(&mut pty, &child);
+    // On Linux, the end of a terminal's output is an error.
+    _ = pty.read_to_end(&mut output);
+    let output = String::from_utf8_lossy(&output);
+    let (_, farewell) = output.split_once(STOP_MOUSE_REPORTS).expect("the mouse is released");
+    assert!(
+        farewell.contains(LEAVE_ALTERNATE_SCREEN) && farewell.ends_with(SHOW_CURSOR),
+        "{farewell:?}"
+    );
+    child.wait().expect("it was started")
+}
+
+#[test]
+fn quitting_restores_the_terminal() {
+    for key in [b"q", b"\x03"] {
+        assert!(ended_by(|pty, _| pty.write_all(key).expect("the terminal is open")).success());
+    }
+}
+
+#[test]
+fn a_signal_restores_the_terminal_and_still_kills() {
+    for signal in [SIGTERM, SIGHUP] {
+        let status = ended_by(|_, child| {
+            let kill = format!("kill -{signal} {}", child.id());
+            assert!(Command::new("sh").args(["-c", &kill]).status().is_ok_and(|it| it.success()));
+        });
+        assert_eq!(status.signal(), Some(signal));
+    }
+}
+
+#[test]
+fn a_missing_file_or_terminal_is_one_line_and_status_1() {
+    let (folder, path) = file_of("fn main() {}");
+    for (file, advice) in [(path, "vxc --dump-after"), (folder.path().join("no.vx"), "cannot read")]
+    {
+        let output = Command::new(BINARY).arg(file).output().expect("the binary was built");
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(message.contains(advice) && message.lines().count() == 1, "{message}");
+        assert_eq!((output.status.code(), &*output.stdout), (Some(1), &b""[..]));
+    }
+}
