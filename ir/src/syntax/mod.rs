@@ -19,6 +19,8 @@ mod path;
 mod pattern;
 mod primary;
 mod statement;
+#[cfg(test)]
+mod tests;
 pub mod token;
 pub(crate) mod types;
 

@@ -4,7 +4,9 @@ use nom::Parser;
 use nom::multi::separated_list1;
 use nom::sequence::{delimited, preceded};
 
+use super::expr::{Place, starts_expr};
 use super::input::*;
+use super::primary::at_struct_fields;
 use super::token::{Kind, Token};
 use super::types::{at_tensor, into_trait, result_or_void, tensor, ty};
 use crate::prim::Prim;
@@ -113,15 +115,18 @@ pub fn turbofish(input: Input, name: Ident) -> Parsed<Segment> {
 fn arguments_or_comparison(input: Input, name: Ident, position: Position) -> Parsed<Segment> {
     use Kind::*;
     let Some(group) = angle_group(input) else { return Ok((input, name.into())) };
-    let next = input.nth(group.len()).kind;
-    let may_follow = matches!(next, OpenParen | OpenBrace) || !super::expr::starts_expr(next);
+    let after = input.skip(group.len());
+    let next = after.kind();
+    let may_follow = matches!(next, OpenParen | OpenBrace) || !starts_expr(next);
     // A `>` that touches these is part of `>>` or `>=`.
     if position == Position::Value && (!may_follow || matches!(next, Greater | Equal)) {
         return Ok((input, name.into()));
     }
     match arguments(input, name) {
-        // No comparison is followed by `::`, so the mistake is in the arguments.
-        Err(_) if next != ColonColon => Ok((input, name.into())),
+        // No comparison is followed by `::` or by fields, so there the mistake is in the arguments.
+        Err(_) if next != ColonColon && !at_struct_fields(after, Place::Head) => {
+            Ok((input, name.into()))
+        }
         parsed => parsed,
     }
 }

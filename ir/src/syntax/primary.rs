@@ -87,7 +87,7 @@ fn path_expr(input: Input, place: Place) -> Parsed<Expr> {
 }
 
 /// Whether a `{` is next that opens fields rather than a block.
-fn at_struct_fields(input: Input, place: Place) -> bool {
+pub fn at_struct_fields(input: Input, place: Place) -> bool {
     use Kind::*;
     input.kind() == OpenBrace
         && match (input.nth(1).kind, input.nth(2).kind) {

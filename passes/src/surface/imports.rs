@@ -9,6 +9,8 @@
 //! path, which leaves no trace of the order of imports or of the timing of threads.
 
 mod find;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::Path;

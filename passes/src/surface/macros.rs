@@ -32,6 +32,8 @@ mod expander;
 mod matching;
 mod scope;
 mod template;
+#[cfg(test)]
+mod tests;
 
 use rayon::prelude::*;
 use vx_ir::decls::ModuleId;

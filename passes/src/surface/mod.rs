@@ -16,3 +16,5 @@ pub mod parse;
 pub mod resolve;
 pub(crate) mod scope;
 mod unify;
+#[cfg(test)]
+mod testing;

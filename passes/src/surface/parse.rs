@@ -30,7 +30,7 @@ fn run(cx: &mut Cx) -> Program {
     let file = &cx.sources[cx.entry];
     let stem = Path::new(&file.path).file_stem().unwrap_or_default().to_string_lossy();
     let (module, errors) =
-        parse_module(Symbol::from(&*stem), Package::Program, cx.entry, &file.text);
+        parse_module(Symbol::from(stem.as_ref()), Package::Program, cx.entry, &file.text);
     cx.diagnostics.extend(errors);
     Program { modules: vec![module], ..Program::default() }
 }

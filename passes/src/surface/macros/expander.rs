@@ -173,14 +173,13 @@ impl<'m> Expander<'m> {
             return runaway(format!("takes over {MAX_DEPTH} macro calls inside each other"));
         }
         let tokens = self.fill_template(call, mark);
-        self.tokens_written += tokens.as_ref().map_or(0, Vec::len);
         if self.tokens_written > self.budget {
             return runaway(format!("takes this file's macros past {} tokens", self.budget));
         }
         Ok(tokens)
     }
 
-    fn fill_template(&self, call: &MacroCall, number: u32) -> Result<Vec<Token>, Diagnostic> {
+    fn fill_template(&mut self, call: &MacroCall, number: u32) -> Result<Vec<Token>, Diagnostic> {
         let definition = match self.written.get(&call.name.name) {
             Some(definition) => definition,
             None => self.macros.find(call.name, self.module)?,
@@ -194,9 +193,12 @@ impl<'m> Expander<'m> {
             mark: Mark { number, home: definition.file.into() },
             span: is_opaque.then_some(call.span),
             tokens: Vec::with_capacity(rule.template.len() + call.tokens.len()),
+            mlir_bytes: 0,
             limit: self.budget - self.tokens_written,
         };
-        writer.write(&rule.template).map(|()| writer.tokens)
+        let outcome = writer.write(&rule.template);
+        self.tokens_written += writer.size();
+        outcome.map(|()| writer.tokens)
     }
 }
 

@@ -17,15 +17,21 @@ pub struct Writer<'a> {
     /// Where those tokens say they are, if not in the template.
     pub span: Option<Span>,
     pub tokens: Vec<Token>,
-    /// Writing stops soon after this many tokens.
+    /// The bytes of MLIR text that were written, each of which counts as a token.
+    pub mlir_bytes: usize,
+    /// Writing stops soon after its [`size`](Writer::size) passes this.
     pub limit: usize,
 }
 
 impl<'a> Writer<'a> {
+    pub fn size(&self) -> usize {
+        self.tokens.len() + self.mlir_bytes
+    }
+
     pub fn write(&mut self, pieces: &[Piece]) -> Result<(), Diagnostic> {
         for piece in pieces {
             match piece {
-                _ if self.tokens.len() > self.limit => break,
+                _ if self.size() > self.limit => break,
                 Piece::Token(token) => self.push(*token),
                 Piece::Variable(variable, dollar) => self.paste(*variable, dollar)?,
                 Piece::MlirText(token) => self.mlir_text(token)?,
@@ -93,12 +99,14 @@ impl<'a> Writer<'a> {
         let mut text = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             match variable_at(part, &self.rule.variables) {
+                _ if text.len() > self.limit => break,
                 Some((variable, rest)) => {
                     text.extend([&spell(self.captured(variable, token)?.0), rest])
                 }
                 None => text.extend(["$", part]),
             }
         }
+        self.mlir_bytes += text.len();
         self.push(Token { text: text.into(), ..*token });
         Ok(())
     }
