@@ -15,6 +15,6 @@ pub mod overlap;
 pub mod parse;
 pub mod resolve;
 pub(crate) mod scope;
-mod unify;
 #[cfg(test)]
 mod testing;
+mod unify;

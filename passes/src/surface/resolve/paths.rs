@@ -139,6 +139,16 @@ impl Resolver<'_> {
     }
 
     fn unknown_name(&self, name: Ident, code: Code) -> Diagnostic {
+        // A program may define these, so the parser cannot refuse them.
+        match (code, name.name.as_str()) {
+            (Code::UnknownFunction, "grad" | "jvp" | "vjp") => {
+                return Diagnostic::unsupported(name.span, "automatic differentiation");
+            }
+            (Code::UnknownFunction, "assume") => {
+                return Diagnostic::unsupported(name.span, "contracts");
+            }
+            _ => {}
+        }
         let what = if code == Code::UnknownFunction { "function" } else { "variable" };
         let error =
             Diagnostic::new(code, name.span, format!("there is no {what} `{}` here", name.name));
