@@ -22,7 +22,8 @@ pub enum Message {
     /// To the nearest pass that changed something.
     SkipOn,
     SkipBack,
-    Page(isize),
+    PageUp,
+    PageDown,
     Pan(isize),
     SwitchFocus,
     ToggleList,
@@ -163,11 +164,8 @@ impl App {
             Message::Move(by) | Message::Step(by) => self.step(by),
             Message::SkipOn => self.skip(self.selected + 1..=self.trace.last()),
             Message::SkipBack => self.skip((0..self.selected).rev()),
-            Message::Page(screens) => {
-                // One row stays in view, to read on from.
-                let rows = self.viewport().height().max(2) as isize - 1;
-                self.viewport_mut().scroll(screens * rows);
-            }
+            Message::PageUp => self.viewport_mut().scroll_screen(false),
+            Message::PageDown => self.viewport_mut().scroll_screen(true),
             Message::Pan(by) => self.viewport_mut().pan(by * PAN_COLUMNS),
             Message::SwitchFocus => {
                 self.text_has_focus = self.list_has_focus();

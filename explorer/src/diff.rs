@@ -28,7 +28,9 @@ pub enum DiffLine {
 
 impl Diff {
     pub fn new(before: Arc<Text>, after: Arc<Text>) -> Diff {
-        let (old, new): (Vec<_>, Vec<_>) = (before.lines().collect(), after.lines().collect());
+        // A pass that wraps a block in a `loop` indents every line of it, and changes none.
+        let old: Vec<_> = before.lines().map(str::trim_start).collect();
+        let new: Vec<_> = after.lines().map(str::trim_start).collect();
         let (lines, changes) = (Vec::with_capacity(new.len()), Vec::new());
         let (before, after) = (before.clone(), after.clone());
         let mut diff = Diff { before, after, lines, changes, removed: 0, added: 0 };

@@ -66,7 +66,7 @@ pub const BINDINGS: &[Binding] = &[
     Binding {
         actions: &[(Message::SkipBack, &[key('[')]), (Message::SkipOn, &[key(']')])],
         help: "previous or next pass that changed something",
-        hint: |app| app.overlay.is_none().then_some("skip"),
+        hint: |app| app.overlay.is_none().then_some("skip dimmed"),
     },
     Binding {
         actions: &[(Message::Step(-1), &[key('K')]), (Message::Step(1), &[key('J')])],
@@ -98,8 +98,8 @@ pub const BINDINGS: &[Binding] = &[
     },
     Binding {
         actions: &[
-            (Message::Page(-1), &[Plain(PageUp), key('b'), Ctrl('b'), Ctrl('u')]),
-            (Message::Page(1), &[Plain(PageDown), key(' '), Ctrl('f'), Ctrl('d')]),
+            (Message::PageUp, &[Plain(PageUp), key('b'), Ctrl('b'), Ctrl('u')]),
+            (Message::PageDown, &[Plain(PageDown), key(' '), Ctrl('f'), Ctrl('d')]),
         ],
         help: "scroll by a screen",
         hint: |_| Some("page"),

@@ -25,6 +25,8 @@ pub struct Row<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Code(Stage),
+    /// Code in a diff in which every line is added.
+    AllNew(Stage),
     Added,
     Removed,
     Plain,
@@ -47,6 +49,9 @@ impl Page {
             Page::Code(text) => (Kind::Code(text.stage), text, index),
             Page::Diff(diff) => match diff.lines[index] {
                 DiffLine::Kept(line) => (Kind::Code(diff.after.stage), &diff.after, line),
+                DiffLine::Added(line) if diff.is_all_new() => {
+                    (Kind::AllNew(diff.after.stage), &diff.after, line)
+                }
                 DiffLine::Added(line) => (Kind::Added, &diff.after, line),
                 DiffLine::Removed(line) => (Kind::Removed, &diff.before, line),
             },

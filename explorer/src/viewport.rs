@@ -5,11 +5,14 @@ use std::ops::Range;
 
 use ratatui::layout::Size;
 
-use crate::page::Page;
+use crate::page::{Kind, Page};
 use crate::text::width;
 
 /// How many rows stay in view above one that is jumped to.
 const CONTEXT: usize = 3;
+
+/// How many lines of the screen one changed row may take.
+const MAX_FOLDS: usize = 4;
 
 pub struct Viewport {
     pub page: Page,
@@ -27,11 +30,33 @@ impl Viewport {
         Viewport { page, size, top: 0, left: 0, mark: None }
     }
 
-    pub fn visible_rows(&self) -> Range<usize> {
-        self.top..(self.top + self.height()).min(self.page.row_count())
+    /// For each line of the screen that a row takes, the column at which it starts. Most rows are
+    /// cut off at the edge, but that could hide the very thing that a pass changed, so a changed row
+    /// is folded unless the reader scrolls sideways.
+    pub fn folds(&self, row: usize) -> impl Iterator<Item = usize> + use<> {
+        let row = self.page.row(row);
+        let is_folded = self.left == 0 && matches!(row.kind, Kind::Added | Kind::Removed);
+        let excess = if is_folded { width(row.text).saturating_sub(self.text_width()) } else { 0 };
+        // Each fold loses two columns, to the signs that the line goes on.
+        let stride = self.text_width().saturating_sub(2).max(1);
+        (self.left..).step_by(stride).take(MAX_FOLDS.min(1 + excess.div_ceil(stride)))
     }
 
-    pub fn height(&self) -> usize {
+    /// How many of `rows` fit wholly into so many lines of the screen.
+    fn fitting(&self, rows: impl Iterator<Item = usize>, lines: usize) -> usize {
+        let mut used = 0;
+        let fits = |&row: &usize| {
+            used += self.folds(row).count();
+            used <= lines
+        };
+        rows.take_while(fits).count()
+    }
+
+    pub fn visible_rows(&self) -> Range<usize> {
+        self.top..self.top + self.fitting(self.top..self.page.row_count(), self.height())
+    }
+
+    fn height(&self) -> usize {
         self.size.height.into()
     }
 
@@ -45,9 +70,19 @@ impl Viewport {
     }
 
     pub fn scroll(&mut self, rows: isize) {
-        let last_top = self.page.row_count().saturating_sub(self.height());
+        let count = self.page.row_count();
+        let last_top = count.saturating_sub(self.fitting((0..count).rev(), self.height()).max(1));
         self.top = self.top.saturating_add_signed(rows).min(last_top);
         self.mark = self.mark.filter(|mark| self.visible_rows().contains(mark));
+    }
+
+    /// Scrolls by a screen, less one line to read on from.
+    pub fn scroll_screen(&mut self, forwards: bool) {
+        let lines = self.height().saturating_sub(1);
+        self.scroll(match forwards {
+            true => self.fitting(self.visible_rows(), lines).max(1) as isize,
+            false => -(self.fitting((0..self.top).rev(), lines).max(1) as isize),
+        });
     }
 
     /// Scrolls sideways, no further than to the end of the longest line in view.
@@ -55,15 +90,16 @@ impl Viewport {
         let longest = self.visible_rows().map(|row| width(self.page.row(row).text)).max();
         let last_left = longest.unwrap_or(0).saturating_sub(self.text_width());
         self.left = self.left.saturating_add_signed(columns).min(last_left);
+        self.scroll(0);
     }
 
     /// Marks a row, and brings it and these columns of it into view.
     pub fn jump_to(&mut self, row: usize, columns: Range<usize>) {
-        self.top = row.saturating_sub(CONTEXT.min(self.height() / 3));
-        self.mark = Some(row);
-        self.scroll(0);
         let fits = columns.end < self.text_width();
         self.left = if fits { 0 } else { columns.start.saturating_sub(self.text_width() / 3) };
+        self.top = row - self.fitting((0..row).rev(), CONTEXT.min(self.height() / 3));
+        self.mark = Some(row);
+        self.scroll(0);
     }
 
     /// Every row, in the order in which a jump tries them: from the mark or else the top of the

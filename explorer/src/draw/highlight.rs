@@ -8,13 +8,14 @@ use vx_ir::syntax::token::Kind;
 use super::theme;
 
 /// Words that are names to the lexer, but that have a meaning in Vx or in one of its IRs.
-const SOFT_KEYWORDS: [&str; 13] = [
+const SOFT_KEYWORDS: &[&str] = &[
     "at",
     "closure",
     "const",
     "goto",
     "join",
     "jump",
+    "kept",
     "lambda",
     "move",
     "ref",

@@ -1,10 +1,11 @@
 //! Draws the rows of a page that are in view.
 
 use ratatui::buffer::{Buffer, CellWidth};
-use ratatui::layout::Rect;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
-use ratatui::text::Span;
-use ratatui::widgets::{Scrollbar, ScrollbarOrientation, ScrollbarState, StatefulWidget};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Scrollbar, ScrollbarOrientation, ScrollbarState, StatefulWidget, Widget};
 
 use super::{highlight, theme};
 use crate::page::{Kind, Row};
@@ -12,24 +13,29 @@ use crate::search::Search;
 use crate::viewport::Viewport;
 
 pub fn rows(buffer: &mut Buffer, area: Rect, viewport: &Viewport, search: &Search) {
-    let gutter_width = viewport.page.gutter_width();
-    for (index, area) in viewport.visible_rows().zip(area.rows()) {
+    let gutter_width = viewport.page.gutter_width() as u16;
+    let rows = viewport.top..viewport.page.row_count();
+    let lines = rows.flat_map(|index| viewport.folds(index).map(move |left| (index, left)));
+    for ((index, left), area) in lines.zip(area.rows()) {
         let row = viewport.page.row(index);
-        let mut x = area.x;
-        if let Some(digits) = gutter_width.checked_sub(2) {
-            let number = row.number.map_or(String::new(), |number| number.to_string());
-            let (sign, sign_style) = match row.kind {
-                Kind::Added => ("+ ", theme::ADDED),
-                Kind::Removed => ("- ", theme::REMOVED),
-                _ => ("  ", theme::PLAIN),
-            };
-            let style = if viewport.mark == Some(index) { theme::FOCUSED } else { theme::QUIET };
-            for (text, style) in [(&*format!("{number:>digits$}"), style), (sign, sign_style)] {
-                x = buffer.set_stringn(x, area.y, text, (area.right() - x).into(), style).0;
-            }
+        let [gutter_area, text_area] =
+            Layout::horizontal([Length(gutter_width), Fill(1)]).areas(area);
+        if left == viewport.left {
+            gutter(&row, viewport.mark == Some(index)).render(gutter_area, buffer);
         }
-        text(buffer, Rect { x, width: area.right() - x, ..area }, &row, viewport.left, search);
+        text(buffer, text_area, &row, left, search);
     }
+}
+
+fn gutter(row: &Row, is_marked: bool) -> Line<'static> {
+    let number = row.number.map_or(" ".into(), |number| number.to_string());
+    let number = Span::styled(number, if is_marked { theme::FOCUSED } else { theme::QUIET });
+    let sign = match row.kind {
+        Kind::Added | Kind::AllNew(_) => Span::styled("+ ", theme::ADDED),
+        Kind::Removed => Span::styled("- ", theme::REMOVED),
+        _ => Span::raw("  "),
+    };
+    Line::from_iter([number, sign]).right_aligned()
 }
 
 /// Draws what lies `left` columns or more into the row, and stops reading it at the pane's edge.
@@ -71,7 +77,9 @@ fn text(buffer: &mut Buffer, area: Rect, row: &Row, left: usize, search: &Search
 
 fn pieces<'a>(row: &Row<'a>) -> Box<dyn Iterator<Item = (&'a str, Style)> + 'a> {
     let style = match row.kind {
-        Kind::Code(stage) => return Box::new(highlight::pieces(row.text, stage)),
+        Kind::Code(stage) | Kind::AllNew(stage) => {
+            return Box::new(highlight::pieces(row.text, stage));
+        }
         Kind::Added => theme::ADDED,
         Kind::Removed => theme::REMOVED,
         Kind::Plain => theme::PLAIN,

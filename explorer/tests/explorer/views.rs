@@ -30,6 +30,22 @@ fn a_diff_marks_lines_with_signs() {
 }
 
 #[test]
+fn a_change_beyond_the_edge_is_folded_into_view() {
+    let lines = |end: &str| -> String {
+        (0..30).map(|n| format!("{} {end} {n};\n", "word ".repeat(14))).collect()
+    };
+    let mut user = User::exploring(steps_of(&[&lines("old"), &lines("new")]));
+    user.types("j").does_not_see("new 0;").types("d").sees("old 0;").sees("old 8;");
+    user.types(" ").sees("old 9;").types("b").sees("old 1;").types("\tG").sees("new 29;");
+}
+
+#[test]
+fn a_line_that_was_only_indented_is_no_change() {
+    let mut user = User::exploring(steps_of(&["work();", "loop {\n  work();\n}"]));
+    user.types("jd").sees("+2 -0").sees("2    work();");
+}
+
+#[test]
 fn the_diff_into_another_notation_is_all_new() {
     assert_snapshot!("all_new", User::exploring(steps()).types("Gd").screen());
 }
