@@ -1,9 +1,11 @@
 //! Runs a pipeline over one program.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -26,7 +28,9 @@ const MAX_THREADS: usize = 256;
 pub struct Request {
     pub pipeline: Pipeline,
     pub config: Config,
-    /// How many of the pipeline's steps to run.
+    /// How many of the pipeline's steps are already done: the input is the dump of that state.
+    pub start: usize,
+    /// How many of the pipeline's steps are done at the end.
     pub steps: usize,
     /// The states that the watcher gets. State 0 is the source, and state `n` follows step `n - 1`.
     pub watched: Vec<usize>,
@@ -35,6 +39,10 @@ pub struct Request {
     pub verify_each: bool,
     pub timed: bool,
     pub jobs: Option<NonZeroUsize>,
+    /// The options that a dump records.
+    pub options: Vec<String>,
+    /// The passes that those options stand for, before any were run out of turn.
+    pub planned: Vec<&'static str>,
 }
 
 /// Is given each watched state, in order, as soon as it exists.
@@ -46,6 +54,8 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
     /// For each step, the time that all threads spent in it. Zero unless the request is timed.
     pub times: Vec<Duration>,
+    /// For each step, the sums of what it counted. Empty unless the request is timed.
+    pub counters: Vec<BTreeMap<&'static str, usize>>,
     pub result: Result<Built, Failure>,
 }
 
@@ -63,15 +73,18 @@ pub enum Failure {
     /// The program has errors, and this step reported the first.
     Refused { step: usize },
     /// A fault of the compiler's own: a panic, or IR that does not verify.
-    Bug { pass: &'static str, message: String },
+    Bug { step: usize, pass: &'static str, message: String },
 }
 
 impl Request {
     pub fn new(pipeline: Pipeline, config: Config) -> Request {
         let (steps, watched, filter) = (pipeline.steps.len(), Vec::new(), Filter::default());
         Request {
+            options: vec![format!("-O{}", config.opt_level)],
+            planned: pipeline.steps.iter().map(|step| step.pass.name).collect(),
             pipeline,
             config,
+            start: 0,
             steps,
             watched,
             filter,
@@ -84,8 +97,10 @@ impl Request {
 
 /// Compiles the program whose entry file is at `path`.
 pub fn compile(path: &Path, request: &Request, watcher: &mut Watcher) -> Outcome {
+    let steps = request.pipeline.steps.iter();
+    let nanoseconds = steps.clone().map(|_| 0.into()).collect();
     let runner =
-        Runner { request, nanoseconds: request.pipeline.steps.iter().map(|_| 0.into()).collect() };
+        Runner { request, nanoseconds, counters: steps.map(|_| Mutex::default()).collect() };
     let (sources, mut diagnostics, result) = match start(path, request) {
         Ok((mut cx, threads)) => {
             let result = threads.install(|| runner.run(&mut cx, watcher));
@@ -96,7 +111,8 @@ pub fn compile(path: &Path, request: &Request, watcher: &mut Watcher) -> Outcome
     vx_ir::diagnostic::sort(&mut diagnostics, &sources);
     let times =
         runner.nanoseconds.into_iter().map(|it| Duration::from_nanos(it.into_inner())).collect();
-    Outcome { sources, diagnostics, times, result }
+    let counters = runner.counters.into_iter().flat_map(Mutex::into_inner).collect();
+    Outcome { sources, diagnostics, times, counters, result }
 }
 
 fn start(path: &Path, request: &Request) -> Result<(Cx, rayon::ThreadPool), String> {
@@ -111,13 +127,23 @@ fn start(path: &Path, request: &Request) -> Result<(Cx, rayon::ThreadPool), Stri
         .stack_size(STACK_BYTES)
         .build()
         .map_err(|why| format!("cannot start the compiler's threads: {why}"))?;
-    Ok((Cx { config: request.config.clone(), sources, entry, diagnostics: Vec::new() }, threads))
+    Ok((
+        Cx {
+            config: request.config.clone(),
+            sources,
+            entry,
+            diagnostics: Vec::new(),
+            counts: Vec::new(),
+        },
+        threads,
+    ))
 }
 
 /// What all threads share while a request runs.
 pub(crate) struct Runner<'a> {
     pub request: &'a Request,
     nanoseconds: Vec<AtomicU64>,
+    counters: Vec<Mutex<BTreeMap<&'static str, usize>>>,
 }
 
 impl Runner<'_> {
@@ -160,8 +186,16 @@ impl Runner<'_> {
         })
     }
 
+    /// Moves what a step has just counted into its sums.
+    pub(crate) fn tally(&self, step: usize, counts: &mut Vec<(&'static str, usize)>) {
+        for (name, count) in counts.drain(..).filter(|_| self.request.timed) {
+            *self.counters[step].lock().expect("adding cannot panic").entry(name).or_default() +=
+                count;
+        }
+    }
+
     pub(crate) fn bug(&self, step: usize, message: String) -> Failure {
-        Failure::Bug { pass: self.request.pipeline.steps[step].pass.name, message }
+        Failure::Bug { step, pass: self.request.pipeline.steps[step].pass.name, message }
     }
 
     /// Each unit goes through all the steps on one thread, and its texts are put together after.

@@ -1,7 +1,11 @@
 //! The program between two passes, and the text that shows it.
 
+use std::path::Path;
+
 use vx_ir::print::{self, Filter};
 use vx_ir::{Stage, cfg, core, surface};
+
+use crate::{Request, VERSION};
 
 /// The program after some pass. Keeping one is cheap: it shares all that later passes leave alone.
 #[derive(Clone)]
@@ -34,14 +38,61 @@ impl Snapshot {
     }
 }
 
-/// The first line of a dump: a comment in its own language that says which pass it follows.
-pub fn header(stage: Stage, pass: &str) -> String {
+/// The first line of a dump of `state`. It is a comment in the dump's own language:
+/// `// after lift (Core, vxc 0.1.0) -O2`.
+pub fn header(request: &Request, state: usize) -> String {
+    let Some(step) = state.checked_sub(1) else { return "// the source\n".into() };
+    let stage = request.pipeline.steps[step].stages().1;
     let comment = match stage {
         Stage::Llvm => ";",
         Stage::Assembly => "#",
         _ => "//",
     };
-    format!("{comment} after {pass} ({stage}, vxc {})\n", crate::VERSION)
+    let (passes, options) = (request.passes_behind(state).join(","), request.options.join(" "));
+    format!("{comment} after {passes} ({stage}, vxc {VERSION}) {options}\n")
+}
+
+/// What the first line of a dump says. One that is written by hand needs only `// after PASS`.
+pub(crate) struct Header {
+    pub passes: Vec<String>,
+    pub options: Vec<String>,
+}
+
+impl Header {
+    /// `None` if the file is not a dump. If it cannot be read, compiling it will say so.
+    pub fn of_file(path: &Path) -> Result<Option<Header>, String> {
+        let resumable = [Stage::Core, Stage::Mlir, Stage::Llvm].map(extension);
+        let is_dump = path.extension().is_some_and(|it| resumable.iter().any(|dump| it == *dump));
+        let Some(Ok(text)) = is_dump.then(|| vx_ir::source::read(path)) else { return Ok(None) };
+
+        let line =
+            text.lines().next().unwrap_or("").trim_start_matches(['\u{feff}', '/', ';', ' ']);
+        let Some(rest) = line.strip_prefix("after ") else {
+            return Err(complaint(
+                path,
+                "it must say which pass it follows, as in `// after lift`",
+            ));
+        };
+        let (passes, rest) = rest.split_once(' ').unwrap_or((rest, ""));
+        let (made_by, options) = rest.split_once(')').unwrap_or(("", rest));
+        if let Some((_, version)) = made_by.split_once("vxc ").filter(|it| it.1 != VERSION) {
+            let why = format!(
+                "vxc {} made it, and this is vxc {VERSION}; dump the program again",
+                version.escape_debug()
+            );
+            return Err(complaint(path, &why));
+        }
+        let passes = passes.split(',').map(String::from).collect();
+        Ok(Some(Header { passes, options: options.split_whitespace().map(String::from).collect() }))
+    }
+}
+
+/// What is wrong with the first line of the dump at `path`.
+pub(crate) fn complaint(path: &Path, why: &str) -> String {
+    format!(
+        "cannot resume this dump: {why}\n --> {}:1:1",
+        path.display().to_string().escape_debug()
+    )
 }
 
 /// The extension of a file that holds a dump.

@@ -123,6 +123,7 @@ impl Front<'_> {
 
     fn whole<T>(&mut self, step: usize, pass: impl FnOnce(&mut Cx) -> T) -> Result<T, Failure> {
         let result = self.runner.work(step, String::new, || pass(self.cx))?;
+        self.runner.tally(step, &mut self.cx.counts);
         if self.cx.diagnostics.iter().any(Diagnostic::is_error) {
             self.refused_at = Some(step);
         }
@@ -189,7 +190,14 @@ impl Front<'_> {
     ) -> Result<Vec<(FnId, F)>, Failure> {
         let run_one = |(function, body): &mut (FnId, F)| {
             let (config, sources, function) = (&self.cx.config, &self.cx.sources, *function);
-            let mut cx = FnCx { config, sources, decls, function, diagnostics: Vec::new() };
+            let mut cx = FnCx {
+                config,
+                sources,
+                decls,
+                function,
+                diagnostics: Vec::new(),
+                counts: Vec::new(),
+            };
             let place = || {
                 decls
                     .functions
@@ -198,6 +206,7 @@ impl Front<'_> {
             };
             for step in steps.clone().filter(|_| !self.failed.contains(function)) {
                 self.runner.work(step, place, || apply(self.run_of(step), body, &mut cx))?;
+                self.runner.tally(step, &mut cx.counts);
                 if cx.diagnostics.iter().any(Diagnostic::is_error) {
                     return Ok((cx.diagnostics, Some(step)));
                 }

@@ -4,14 +4,17 @@
 
 mod compile;
 pub mod dump;
+mod experiments;
 mod front;
 mod options;
 mod pipeline;
+mod reproducer;
 
 pub use compile::{Built, Failure, Outcome, Request, Watcher, compile};
 pub use dump::Snapshot;
 pub use options::BuildOptions;
 pub use pipeline::{Action, Pipeline, Step};
+pub use reproducer::save_reproducer;
 pub use vx_passes::pass::{Config, Pass, Role, Run};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,17 +1,19 @@
-//! The options that `vxc` and `vx-explore` share.
+//! The options that `vxc` and `vx-explore` share, and that a dump records.
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 
-use clap::Args;
+use clap::{Args, Parser};
 
+use crate::dump::{Header, complaint};
 use crate::{Config, Pipeline, Request};
 
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Clone, Default, Debug)]
 #[command(next_help_heading = "Building")]
 pub struct BuildOptions {
-    /// How hard to optimise, from -O0 to -O3
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
-    pub opt_level: u8,
+    /// How hard to optimise, from -O0 to -O3 [default: 2]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
+    pub opt_level: Option<u8>,
 
     /// Use this many threads; the result is the same for any number [default: all cores]
     #[arg(short, long, value_name = "N")]
@@ -24,15 +26,72 @@ pub struct BuildOptions {
     /// Check the IR after every pass
     #[arg(long)]
     pub verify_each: bool,
+
+    /// Leave these optimisations out
+    #[arg(long, value_name = "PASS,..", value_delimiter = ',')]
+    pub disable_pass: Vec<String>,
+
+    /// Run these optimisations, in this order, in place of the usual ones; one may repeat
+    #[arg(long, value_name = "PASS,..", value_delimiter = ',')]
+    pub passes: Option<Vec<String>>,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_flag = true)]
+struct Recorded {
+    #[command(flatten)]
+    options: BuildOptions,
 }
 
 impl BuildOptions {
-    /// A request to run the whole pipeline and watch nothing.
-    pub fn request(&self) -> Request {
-        let (opt_level, cpu) = (self.opt_level, self.cpu.clone());
+    /// A request to take the source or dump at `path` through the rest of the pipeline, and watch
+    /// nothing. An option that is not given here is as it was when the dump was made.
+    pub fn request(&self, path: &Path) -> Result<Request, String> {
+        let Some(header) = Header::of_file(path)? else { return self.request_from_source() };
+        let recorded = Recorded::try_parse_from(&header.options);
+        let recorded = recorded.map_err(|_| complaint(path, "it has an unknown option"))?.options;
+        let options = BuildOptions {
+            opt_level: self.opt_level.or(recorded.opt_level),
+            cpu: self.cpu.clone().or(recorded.cpu.clone()),
+            disable_pass: [&self.disable_pass[..], &recorded.disable_pass].concat(),
+            passes: self.passes.clone().or(recorded.passes.clone()),
+            ..self.clone()
+        };
+        let mut request = options.request_from_source()?;
+        let history = recorded.request_from_source()?.pipeline.history(&header.passes);
+        request.resume_after(history.map_err(|why| complaint(path, &why))?)?;
+        Ok(request)
+    }
+
+    pub fn request_from_source(&self) -> Result<Request, String> {
+        let (opt_level, cpu) = (self.opt_level.unwrap_or(2), self.cpu.clone());
+        let mut pipeline = Pipeline::at_level(opt_level);
+        if let Some(names) = &self.passes {
+            pipeline.set_optimisations(names)?;
+        }
+        self.disable_pass.iter().try_for_each(|name| pipeline.disable(name))?;
+        pipeline.check()?;
+
         let config =
             Config { opt_level, cpu, triple: None, check_all: false, export_public: false };
-        let request = Request::new(Pipeline::at_level(opt_level), config);
-        Request { jobs: self.jobs, verify_each: self.verify_each, ..request }
+        let request = Request::new(pipeline, config);
+        Ok(Request {
+            jobs: self.jobs,
+            verify_each: self.verify_each,
+            options: self.words(),
+            ..request
+        })
+    }
+
+    /// Those that can change what is built, as a command line would give them.
+    fn words(&self) -> Vec<String> {
+        let disabled = Some(&self.disable_pass).filter(|names| !names.is_empty());
+        let words = [
+            Some(format!("-O{}", self.opt_level.unwrap_or(2))),
+            self.cpu.as_ref().map(|cpu| format!("--cpu={cpu}")),
+            self.passes.as_ref().map(|names| format!("--passes={}", names.join(","))),
+            disabled.map(|names| format!("--disable-pass={}", names.join(","))),
+        ];
+        words.into_iter().flatten().collect()
     }
 }

@@ -23,7 +23,8 @@ struct Cli {
 
 fn main() {
     let cli = Cli::parse();
-    let result = vx_explore::terminal::explore(&cli.file, cli.build.request());
+    let result =
+        cli.build.request(&cli.file).and_then(|it| vx_explore::terminal::explore(&cli.file, it));
     if let Err(message) = &result {
         // There is nowhere left to say that this failed.
         _ = writeln!(std::io::stderr(), "error: {message}");

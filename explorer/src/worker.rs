@@ -77,7 +77,7 @@ fn report(outcome: Outcome) -> Report {
     match outcome.result {
         Ok(_) | Err(Failure::Refused { .. }) => {}
         Err(Failure::Setup(reason)) => report.errors.push(format!("error: {reason}")),
-        Err(Failure::Bug { pass, message }) => {
+        Err(Failure::Bug { pass, message, .. }) => {
             report.errors.push(bug(&format!("`{pass}`: {message}")))
         }
     }

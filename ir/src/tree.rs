@@ -122,6 +122,13 @@ impl<N: Node> Tree<N> {
         self[root].for_each_child(|child| self.walk(child, f));
     }
 
+    /// The number of nodes that `root` is made of.
+    pub fn count_below(&self, root: ExprId) -> usize {
+        let mut count = 0;
+        self.walk(root, &mut |_, _| count += 1);
+        count
+    }
+
     /// A builder whose nodes get the origin of `from`.
     pub fn derive_from(&mut self, from: ExprId) -> Builder<'_, N> {
         Builder { origin: self.origin(from), tree: self }

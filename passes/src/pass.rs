@@ -81,6 +81,8 @@ pub struct Cx {
     /// The file that the user named.
     pub entry: FileId,
     pub diagnostics: Vec<Diagnostic>,
+    /// What the pass has counted, for `--stats`. Counts of one name are added up.
+    pub counts: Vec<(&'static str, usize)>,
 }
 
 impl Cx {
@@ -98,6 +100,8 @@ pub struct FnCx<'a> {
     pub decls: &'a Decls,
     pub function: FnId,
     pub diagnostics: Vec<Diagnostic>,
+    /// What the pass has counted, for `--stats`. Counts of one name are added up.
+    pub counts: Vec<(&'static str, usize)>,
 }
 
 impl<'a> FnCx<'a> {

@@ -34,7 +34,7 @@ pub const PASS: Pass = Pass {
     run: Run::CfgProgram(run),
 };
 
-fn run(program: &mut Program, _: &mut Cx) {
+fn run(program: &mut Program, cx: &mut Cx) {
     let is_root = |function: &_| program.decls.functions[*function].linkage != Linkage::Internal;
     let mut pending: Vec<_> = program.functions().map(|(id, _)| id).filter(is_root).collect();
     let mut reached = EntitySet::new();
@@ -45,7 +45,7 @@ fn run(program: &mut Program, _: &mut Cx) {
             pending.extend(body.statements().filter_map(|it| Some(it.value.callee()?.function)));
         }
     }
-    for (function, body) in program.bodies.iter_mut() {
-        body.take_if(|_| !reached.contains(function));
-    }
+    let removed =
+        program.bodies.iter_mut().filter_map(|(id, body)| body.take_if(|_| !reached.contains(id)));
+    cx.counts.push(("functions removed", removed.count()));
 }

@@ -83,6 +83,7 @@ fn run(program: &mut Program, cx: &mut Cx) {
             program.bodies[id] = Some(Arc::new(body));
         }
     }
+    cx.counts.push(("instances", instances.ids.keys().filter(|of| !of.args.is_empty()).count()));
 }
 
 /// The body for `of`, and the lambdas of the closures that it calls.

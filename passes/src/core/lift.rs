@@ -35,7 +35,7 @@ pub const PASS: Pass = Pass {
     run: Run::CoreProgram(run),
 };
 
-fn run(program: &mut Program, _: &mut Cx) {
+fn run(program: &mut Program, cx: &mut Cx) {
     let mut lifted = Vec::new();
     for body in program.bodies.values_mut().flatten() {
         if !body.exprs.may_contain(Form::Lambda) {
@@ -52,6 +52,7 @@ fn run(program: &mut Program, _: &mut Cx) {
             lifted.push((function, extract(decls, body, id)));
         }
     }
+    cx.counts.push(("lambdas", lifted.len()));
     for (function, body) in lifted {
         program.bodies[function] = Some(Arc::new(body));
     }

@@ -86,6 +86,10 @@ pub struct LookOptions {
     #[arg(long, value_name = "DIR", group = "dump", conflicts_with = "diff")]
     pub dump_dir: Option<PathBuf>,
 
+    /// Run just this pass on FILE, which is a dump, and print the result
+    #[arg(long, value_name = "PASS", group = "dump", conflicts_with_all = ["dump_after", "dump_before"])]
+    pub only_pass: Option<String>,
+
     /// Dump only the functions of this name
     #[arg(long, value_name = "NAME", requires = "dump")]
     pub dump_fn: Option<String>,
@@ -101,6 +105,10 @@ pub struct LookOptions {
     /// Print the time spent in each pass, on standard error
     #[arg(long)]
     pub time_passes: bool,
+
+    /// Print each pass's time, output size and counters as JSON, and do not run the program
+    #[arg(long, conflicts_with_all = ["dump", "emit_any", "output", "object"])]
+    pub stats: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -119,6 +127,9 @@ impl Cli {
 
 impl LookOptions {
     pub fn dumps(&self) -> bool {
-        !self.dump_after.is_empty() || !self.dump_before.is_empty() || self.dump_dir.is_some()
+        !self.dump_after.is_empty()
+            || !self.dump_before.is_empty()
+            || self.dump_dir.is_some()
+            || self.only_pass.is_some()
     }
 }

@@ -4,80 +4,88 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use vx_ir::print::Filter;
-use vxc::{Pipeline, Request, Snapshot, dump};
+use vxc::{Request, Snapshot, dump};
 
 use crate::cli::LookOptions;
 use crate::{Stop, build, quoted, to_stdout, write_file};
 
+/// A state to show.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Shown {
+    state: usize,
+    /// The state that `--diff` compares it with.
+    before: usize,
+}
+
 pub fn dump(file: &Path, mut request: Request, options: &LookOptions) -> Result<(), Stop> {
-    let shown = states(&request.pipeline, options).map_err(Stop::BadOption)?;
+    options.only_pass.iter().try_for_each(|name| request.only(name)).map_err(Stop::BadOption)?;
+    let shown = states(&request, options).map_err(Stop::BadOption)?;
     let library = options.dump_std || options.dump_dir.is_some();
     request.filter = Filter { library, function: options.dump_fn.clone() };
-    request.steps = shown.last().map_or(0, |&(_, state)| state);
-    request.watched = shown
-        .iter()
-        .flat_map(|&(before, state)| [state].into_iter().chain(options.diff.then_some(before)))
-        .collect();
+    request.steps = shown.last().map_or(request.start, |last| last.state);
+    request.watched = shown.iter().map(|it| it.state).collect();
+    request.watched.extend(shown.iter().filter(|_| options.diff).map(|it| it.before));
     if let Some(folder) = &options.dump_dir {
-        std::fs::create_dir_all(folder)
-            .map_err(|why| Stop::Error(format!("cannot make {}: {why}", quoted(folder))))?;
+        let cannot = |why| Stop::Error(format!("cannot make {}: {why}", quoted(folder)));
+        std::fs::create_dir_all(folder).map_err(cannot)?;
     }
 
     let mut texts = vec![String::new(); request.steps + 1];
-    let (mut written, mut found_any) = (Ok(()), false);
-    let mut show = |state: usize, snapshot: Snapshot| {
+    let (mut failure, mut found_any) = (None, false);
+    build(file, &request, &mut |state, snapshot: Snapshot| {
         let text = snapshot.print(&request.filter);
         found_any |= state > 0 && !text.trim().is_empty();
-        for &(before, _) in shown.iter().filter(|it| it.1 == state) {
-            let name = state
-                .checked_sub(1)
-                .map_or("reading", |step| request.pipeline.steps[step].pass.name);
-            let body = if options.diff { &dump::diff(&texts[before], &text) } else { &text };
-            let whole = dump::header(snapshot.stage(), name) + body;
-            written =
-                std::mem::replace(&mut written, Ok(())).and_then(|()| match &options.dump_dir {
-                    Some(folder) => write_file(
-                        &folder.join(format!(
-                            "{state:02}-{name}.{}",
-                            dump::extension(snapshot.stage())
-                        )),
-                        &whole,
-                    ),
-                    None if Some(&(before, state)) == shown.first() => to_stdout(&whole),
-                    None => to_stdout(&format!("\n{whole}")),
-                });
+        for it in shown.iter().filter(|it| it.state == state) {
+            let body = if options.diff { &dump::diff(&texts[it.before], &text) } else { &text };
+            let whole = dump::header(&request, state) + body;
+            failure = failure.take().or_else(|| match &options.dump_dir {
+                Some(folder) => {
+                    write_file(&folder.join(file_name(&request, state, &snapshot)), &whole).err()
+                }
+                None if shown.first() == Some(it) => to_stdout(&whole).err(),
+                None => to_stdout(&format!("\n{whole}")).err(),
+            });
         }
         if options.diff {
             texts[state] = text;
         }
-    };
-    build(file, &request, &mut show)?;
+    })?;
     match &options.dump_fn {
         Some(name) if !found_any => Err(Stop::Error(format!(
             "there is no function `{}` at that point",
             name.escape_debug()
         ))),
-        _ => written,
+        _ => failure.map_or(Ok(()), Err),
     }
 }
 
-/// The states to show, in order, each after the state that `--diff` compares it with.
-fn states(pipeline: &Pipeline, options: &LookOptions) -> Result<Vec<(usize, usize)>, String> {
-    let every = || (1..=pipeline.steps.len()).map(|state| (state - 1, state));
+fn file_name(request: &Request, state: usize, snapshot: &Snapshot) -> String {
+    let pass = state.checked_sub(1).map_or("source", |step| request.pipeline.steps[step].pass.name);
+    format!("{state:02}-{pass}.{}", dump::extension(snapshot.stage()))
+}
+
+fn states(request: &Request, options: &LookOptions) -> Result<BTreeSet<Shown>, String> {
+    let Request { pipeline, start, .. } = request;
+    let after = |state: usize, steps: usize| Shown {
+        state,
+        before: state.saturating_sub(steps).max(*start),
+    };
+    let every = (start + 1..=pipeline.steps.len()).map(|state| after(state, 1));
     let mut states = BTreeSet::new();
     for name in &options.dump_after {
         match &**name {
-            "all" => states.extend(every()),
-            _ => states
-                .extend([pipeline.find(name).map(|steps| (*steps.start(), steps.end() + 1))?]),
+            "all" => states.extend(every.clone()),
+            _ => states.extend([pipeline
+                .find(name)
+                .map(|steps| after(steps.end() + 1, steps.count()))?]),
         }
     }
     for name in &options.dump_before {
-        let state = *pipeline.find(name)?.start();
-        states.insert((state.saturating_sub(1), state));
+        states.insert(after(*pipeline.find(name)?.start(), 1));
     }
-    let mut states: Vec<_> =
-        if states.is_empty() { every().collect() } else { states.into_iter().collect() };
-    states.sort_by_key(|&(_, state)| state);
-    Ok(states)
+    match states.first() {
+        Some(first) if first.state < *start => Err("this dump is already past that pass".into()),
+        Some(_) => Ok(states),
+        None => Ok(every.collect()),
+    }
 }

@@ -3,6 +3,7 @@
 mod cli;
 mod dumps;
 mod report;
+mod stats;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -42,18 +43,23 @@ fn main() -> ExitCode {
 }
 
 fn act(cli: &Cli) -> Result<u8, Stop> {
-    let mut request = cli.build.request();
+    let request = match &cli.file {
+        Some(file) => cli.build.request(file),
+        None => cli.build.request_from_source(),
+    };
+    let mut request = request.map_err(Stop::BadOption)?;
     request.timed = cli.look.time_passes;
     request.config.check_all = cli.check_all;
     request.config.export_public = cli.object;
     if cli.check || cli.check_all {
-        request.steps = request.pipeline.checking_steps();
+        request.steps = request.pipeline.checking_steps().max(request.start);
     }
 
     match (&cli.file, &cli.look.explain) {
         (_, Some(pass)) => to_stdout(&report::explain(pass)?)?,
         (None, _) => to_stdout(&report::list_passes(&request.pipeline))?,
         _ if cli.look.list_passes => to_stdout(&report::list_passes(&request.pipeline))?,
+        (Some(file), _) if cli.look.stats => stats::stats(file, request)?,
         (Some(file), _) if cli.look.dumps() => dumps::dump(file, request, &cli.look)?,
         (Some(file), _) if let Some(form) = cli.emit() => {
             emit(file, request, form, cli.output.as_deref())?
@@ -74,7 +80,10 @@ fn build(file: &Path, request: &Request, watcher: &mut Watcher) -> Result<(Built
     if request.timed {
         report::times(request, &outcome);
     }
-    Ok((outcome.result.map_err(report::failure)?, outcome.sources))
+    Ok((
+        outcome.result.map_err(|failure| report::failure(failure, file, request))?,
+        outcome.sources,
+    ))
 }
 
 fn needs_main(built: &Built, file: &Path) -> Result<(), Stop> {
@@ -113,6 +122,9 @@ fn emit(file: &Path, mut request: Request, form: Form, output: Option<&Path>) ->
         Form::Asm => stages.position(|stage| stage == Stage::Assembly),
     };
     request.steps = step.expect("every pipeline goes through these stages") + 1;
+    if request.steps < request.start {
+        return Err(Stop::BadOption("this dump is already past that form".into()));
+    }
     request.watched = vec![request.steps];
     request.filter.library = true;
     let mut text = String::new();

@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 use std::io::Write as _;
+use std::path::Path;
 use std::time::Duration;
 
 use vx_ir::names::separated;
@@ -34,13 +35,28 @@ pub fn diagnostics(outcome: &Outcome) {
     }
 }
 
-pub fn failure(failure: Failure) -> Stop {
+pub fn failure(failure: Failure, file: &Path, request: &Request) -> Stop {
     match failure {
         Failure::Setup(reason) => Stop::Error(reason),
         Failure::Refused { .. } => Stop::Refused,
-        Failure::Bug { pass, message } => {
-            Stop::Bug(format!("this is a bug in vxc, in the pass `{pass}`: {message}"))
+        Failure::Bug { step, pass, message } => {
+            let replay = replay(file, request, step, "--verify-each");
+            Stop::Bug(format!("this is a bug in vxc, in the pass `{pass}`: {message}\n{replay}"))
         }
+    }
+}
+
+/// Saves the input of a faulty step, and says how to see the fault again with `option`.
+pub fn replay(file: &Path, request: &Request, step: usize, option: &str) -> String {
+    match vxc::save_reproducer(file, request, step) {
+        Ok(saved) => {
+            let path =
+                shlex::try_quote(&saved.to_string_lossy()).map(String::from).unwrap_or_default();
+            format!(
+                "note: the input of that pass is saved; to replay it, run\n  vxc {path} {option}"
+            )
+        }
+        Err(why) => format!("note: the input of that pass could not be saved: {why}"),
     }
 }
 
@@ -48,7 +64,7 @@ pub fn times(request: &Request, outcome: &Outcome) {
     let total: Duration = outcome.times.iter().sum();
     let names = request.pipeline.steps[..request.steps].iter().map(|step| step.pass.name);
     let mut table = String::new();
-    for (name, time) in names.zip(&outcome.times).chain([("total", &total)]) {
+    for (name, time) in names.zip(&outcome.times).skip(request.start).chain([("total", &total)]) {
         let (milliseconds, share) =
             (time.as_secs_f64() * 1e3, 100.0 * time.div_duration_f64(total));
         _ = writeln!(table, "{name:<22}{milliseconds:>10.3} ms {share:>5.1}%");

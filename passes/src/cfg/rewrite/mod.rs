@@ -44,7 +44,7 @@ pub const PASS: Pass = Pass {
     requires: &[Fact::Monomorphic, Fact::NoImplicitChecks],
     ensures: &[],
     source: include_str!("mod.rs"),
-    run: Run::CfgFunction(|body, cx| run(body, cx.decls)),
+    run: Run::CfgFunction(|body, cx| cx.counts.push(("expressions improved", run(body, cx.decls)))),
 };
 
 /// The cheaper expression for one statement, and the operands that its leaves stand for.
@@ -54,8 +54,9 @@ struct Improvement {
     leaves: Vec<Operand>,
 }
 
-fn run(body: &mut Body, decls: &Decls) {
-    let usage = Usage::of(body);
+/// Gives the number of expressions that it improved.
+fn run(body: &mut Body, decls: &Decls) -> usize {
+    let (usage, mut improved) = (Usage::of(body), 0);
     for block in body.blocks.keys() {
         let mut gatherer = Gatherer::new(body, block, decls, &usage);
         let mut improvements = Vec::new();
@@ -71,6 +72,7 @@ fn run(body: &mut Body, decls: &Decls) {
             continue;
         }
 
+        improved += improvements.len();
         let old = std::mem::take(&mut body.blocks[block].statements);
         let mut new = Vec::with_capacity(old.len());
         for (index, mut statement) in old.into_iter().enumerate() {
@@ -81,6 +83,7 @@ fn run(body: &mut Body, decls: &Decls) {
         }
         body.blocks[block].statements = new;
     }
+    improved
 }
 
 /// The new value of `old`. The operations inside it are added to `before`, with its origin.

@@ -68,6 +68,7 @@ fn run(mut program: surface::Program, cx: &mut Cx) -> core::Program {
                 break;
             }
         }
+        cx.counts.push(("bodies checked", wave.len()));
         let check = |&id: &FnId| check::function(&decls, &cx.sources, id, functions[id.index()]);
         for (&id, checked) in wave.iter().zip(wave.par_iter().map(check).collect::<Vec<_>>()) {
             reach.follow(&decls, &checked.uses);
