@@ -22,7 +22,10 @@ fn request() -> Request {
         #[command(flatten)]
         build: BuildOptions,
     }
-    <Defaults as clap::Parser>::parse_from(["vx-explore"]).build.request()
+    <Defaults as clap::Parser>::parse_from(["vx-explore"])
+        .build
+        .request_from_source()
+        .expect("the defaults are valid")
 }
 
 impl Session {
