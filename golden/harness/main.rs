@@ -1,0 +1,25 @@
+//! The tests of the whole compiler. They are one binary, because each that links LLVM is large.
+//!
+//! To add a kind of test, write a module with a `tests` function and add it to `KINDS`.
+
+mod programs;
+mod refused;
+mod run;
+mod snapshots;
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+
+#[rustfmt::skip]
+const KINDS: &[fn() -> Vec<Trial>] = &[
+    refused::tests,
+    run::tests,
+    snapshots::tests,
+];
+
+fn main() -> std::process::ExitCode {
+    // Every path in a test is relative to the repository, so none shows where the repository is.
+    std::env::set_current_dir(support::root()).expect("the repository exists");
+    let tests = KINDS.iter().flat_map(|tests| tests()).collect();
+    libtest_mimic::run(&Arguments::from_args(), tests).exit_code()
+}

@@ -1,0 +1,133 @@
+//! The golden programs, and what their comments say that they must do.
+//!
+//! | Comment | Means |
+//! |---|---|
+//! | `// error: E3020` | the program is refused, with this code at this line and no other error |
+//! | `// warning: W9001` | the same for a warning |
+//! | `// exit: 134` | the exit status, if not 0 |
+//! | `// stderr: text` | standard error has this text |
+//! | `// flags: -O0` | more options for `vxc`, in which `{dir}` is the program's folder |
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use libtest_mimic::Trial;
+use regex_lite::Regex;
+
+use crate::support::{Ran, entries, files, has_extension, read, trial, vxc};
+
+/// `NAME.vx`, or a folder `NAME/` whose entry file is `main.vx`.
+#[derive(Clone)]
+pub struct Program {
+    pub name: String,
+    /// The entry file, relative to the repository.
+    pub path: PathBuf,
+}
+
+/// Every program that compiles and runs.
+pub fn runnable() -> Vec<Program> {
+    ["golden/run", "examples"].into_iter().flat_map(in_folder).collect()
+}
+
+/// The programs at any depth in a folder.
+pub fn in_folder(folder: impl AsRef<Path>) -> Vec<Program> {
+    let found = |path: PathBuf| {
+        let name = path.file_stem().expect("it was listed").to_string_lossy().into_owned();
+        match path.join("main.vx") {
+            main if main.exists() => vec![Program { name, path: main }],
+            _ if path.is_dir() => in_folder(path),
+            _ if has_extension(&path, "vx") => vec![Program { name, path }],
+            _ => Vec::new(),
+        }
+    };
+    entries(folder).into_iter().flat_map(found).collect()
+}
+
+/// Makes a test of each program, named `kind::program`.
+pub fn for_each(kind: &str, programs: Vec<Program>, test: fn(&Program)) -> Vec<Trial> {
+    let one = |program: Program| trial(format!("{kind}::{}", program.name), move || test(&program));
+    programs.into_iter().map(one).collect()
+}
+
+/// The text after each `// key: ` in `source`.
+pub fn stated<'a>(source: &'a str, key: &str) -> Vec<&'a str> {
+    let marker = format!("// {key}: ");
+    source.lines().filter_map(|line| Some(line.split_once(&marker)?.1.trim())).collect()
+}
+
+impl Program {
+    fn folder(&self) -> &Path {
+        self.path.parent().expect("a file is in a folder")
+    }
+
+    /// The options that the program asks for.
+    pub fn flags(&self) -> Vec<String> {
+        let (source, folder) = (read(&self.path), self.folder().to_string_lossy());
+        let words = stated(&source, "flags").into_iter().flat_map(str::split_whitespace);
+        words.map(|word| word.replace("{dir}", &folder)).collect()
+    }
+
+    /// Gives the program to `vxc`, with `NAME.in` as its input if there is one.
+    pub fn vxc(&self, flags: &[&str]) -> Ran {
+        let mut command = vxc([&self.path]);
+        if let Ok(input) = File::open(self.path.with_extension("in")) {
+            command.stdin(input);
+        }
+        Ran::of(command.args(flags).args(self.flags()))
+    }
+
+    /// Fails unless `ran` is what the comments and `NAME.out` say. No `NAME.out` means no output.
+    #[track_caller]
+    pub fn expect(&self, ran: &Ran) {
+        let (source, expected) = (read(&self.path), self.expected_diagnostics());
+        let context = format!("{}, whose standard error is:\n{}", self.path.display(), ran.stderr);
+        assert_eq!(reported_diagnostics(&ran.stderr), expected, "diagnostics of {context}");
+
+        let is_refused = expected.iter().any(|it| it.starts_with("error"));
+        let status = match stated(&source, "exit").first() {
+            Some(status) => status.parse().expect("`// exit:` gives a number"),
+            None => i32::from(is_refused),
+        };
+        assert_eq!(ran.status, status, "exit status of {context}");
+
+        let output = self.path.with_extension("out");
+        let output = if output.exists() { read(output) } else { String::new() };
+        let difference = vxc::dump::diff(&output, &ran.stdout);
+        assert!(difference.is_empty(), "wrong output:\n{difference}from {context}");
+
+        let messages = stated(&source, "stderr");
+        for message in &messages {
+            assert!(ran.stderr.contains(message), "no {message:?} from {context}");
+        }
+        let may_speak = !messages.is_empty() || !expected.is_empty() || status != 0;
+        assert!(may_speak || ran.stderr.is_empty(), "a message from {context}");
+    }
+
+    fn expected_diagnostics(&self) -> BTreeSet<String> {
+        static COMMENT: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"// (error|warning): ([EW]\d+)"));
+        let is_folder = self.path.ends_with("main.vx");
+        let sources = if is_folder { files(self.folder()) } else { vec![self.path.clone()] };
+        let mut expected = BTreeSet::new();
+        for file in sources.iter().filter(|file| has_extension(file, "vx")) {
+            for (line, text) in (1..).zip(read(file).lines()) {
+                expected.extend(COMMENT.captures_iter(text).map(|comment| {
+                    format!("{}[{}] {}:{line}", &comment[1], &comment[2], file.display())
+                }));
+            }
+        }
+        expected
+    }
+}
+
+fn reported_diagnostics(stderr: &str) -> BTreeSet<String> {
+    static HEADLINE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^((?:error|warning)\[\w+\]).*\n\s*--> (.+?:\d+):\d+"));
+    HEADLINE.captures_iter(stderr).map(|found| format!("{} {}", &found[1], &found[2])).collect()
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is well formed")
+}

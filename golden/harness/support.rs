@@ -1,0 +1,84 @@
+//! What every kind of test needs: a way to name a test, and to call the compiler.
+
+use std::ffi::OsStr;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use libtest_mimic::Trial;
+
+pub const VXC: &str = env!("CARGO_BIN_EXE_vxc");
+
+/// The repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the package is in the repository")
+}
+
+/// A test that fails by panicking, as a `#[test]` does.
+pub fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        test();
+        Ok(())
+    })
+}
+
+/// Makes a test of each function, named `module::function`.
+macro_rules! trials {
+    ($($test:ident),* $(,)?) => {{
+        let (_, module) = module_path!().split_once("::").expect("tests are in a module");
+        vec![$($crate::support::trial(format!("{module}::{}", stringify!($test)), $test)),*]
+    }};
+}
+pub(crate) use trials;
+
+/// How a process ended.
+#[derive(Debug, PartialEq)]
+pub struct Ran {
+    /// A signal counts as 128 plus its number, as in a shell.
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Ran {
+        let output = command.output().unwrap_or_else(|why| panic!("{command:?}: {why}"));
+        let status = output.status.code().or(output.status.signal().map(|signal| 128 + signal));
+        Ran {
+            status: status.expect("a process ends with a status or a signal"),
+            stdout: String::from_utf8_lossy(&output.stdout).into(),
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
+}
+
+/// The real `vxc`, with these arguments and no colours.
+pub fn vxc(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+    let mut command = Command::new(VXC);
+    command.args(args).env("NO_COLOR", "1");
+    command
+}
+
+pub fn read(path: impl AsRef<Path>) -> String {
+    let path = path.as_ref();
+    std::fs::read_to_string(path).unwrap_or_else(|why| panic!("{}: {why}", path.display()))
+}
+
+/// What is directly in a folder, in order.
+pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let folder = folder.as_ref();
+    let listed = folder.read_dir().unwrap_or_else(|why| panic!("{}: {why}", folder.display()));
+    let mut paths: Vec<_> = listed.map(|entry| entry.expect("it was listed").path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The files at any depth in a folder, in order.
+pub fn files(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let within = |path: PathBuf| if path.is_dir() { files(path) } else { vec![path] };
+    entries(folder).into_iter().flat_map(within).collect()
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it == extension)
+}
