@@ -86,7 +86,10 @@ impl Writer {
             let marks = &line[..line.len() - words.len()];
             let margin = marks.find('|').map_or("     ", |bar| &marks[..=bar]);
             let kind = if marks.contains('^') { kind } else { Kind::Plain };
-            self.hanging(kind, marks, &format!("{margin} "), words);
+            match words {
+                "" => self.verbatim(kind, marks),
+                _ => self.hanging(kind, marks, &format!("{margin} "), words),
+            }
         }
         self.verbatim(Kind::Plain, "");
     }

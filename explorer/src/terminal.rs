@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 use std::io::{self, BufWriter, IsTerminal, stdout};
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -14,7 +15,7 @@ use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
-use signal_hook::low_level::emulate_default_handler;
+use signal_hook::low_level::{emulate_default_handler, raise};
 use vxc::Request;
 
 use crate::text::printable;
@@ -58,7 +59,9 @@ fn listen(sender: Sender<Input>) -> io::Result<()> {
 }
 
 fn run(trace: Trace, worker: &Worker, inputs: &Receiver<Input>) -> io::Result<()> {
-    let mut screen = Terminal::new(CrosstermBackend::new(BufWriter::new(stdout())))?;
+    let screen = Terminal::new(CrosstermBackend::new(BufWriter::new(stdout())))?;
+    // Its destructor only shows the cursor, as `restore` does, and panics after a hang-up.
+    let mut screen = ManuallyDrop::new(screen);
     let mut app = App::new(trace, screen.size()?);
     let has_colour = !Colored::ansi_color_disabled();
     loop {
@@ -73,10 +76,13 @@ fn run(trace: Trace, worker: &Worker, inputs: &Receiver<Input>) -> io::Result<()
                     repaint |= matches!(news, News::Finished(_));
                     app.learn(news);
                 }
-                Input::Signal(signal) => repaint |= obey(signal)?,
+                Input::Signal(signal) => {
+                    obey(signal)?;
+                    repaint = true;
+                }
                 Input::Terminal(event) => match message_for(&event?, &app) {
                     Some(Message::Quit) => return Ok(()),
-                    Some(Message::Suspend) => repaint |= obey(SIGTSTP)?,
+                    Some(Message::Suspend) => raise(SIGTSTP)?,
                     Some(Message::Repaint) => repaint = true,
                     Some(message) => app.update(message),
                     None => {}
@@ -98,10 +104,10 @@ fn run(trace: Trace, worker: &Worker, inputs: &Receiver<Input>) -> io::Result<()
 }
 
 /// Gives the terminal back, and lets the signal stop or end the process. Returns only after a stop.
-fn obey(signal: c_int) -> io::Result<bool> {
+fn obey(signal: c_int) -> io::Result<()> {
     restore();
     emulate_default_handler(signal)?;
-    take_over().map(|()| true)
+    take_over()
 }
 
 fn take_over() -> io::Result<()> {

@@ -111,7 +111,7 @@ fn main_pane(frame: &mut Frame, app: &App, areas: &Areas) {
     if app.is_waiting() {
         frame.render_widget(Span::styled("Working…", theme::QUIET), areas.page);
     } else if count == 0 {
-        let note = "Nothing to show: the program has no code of its own here.";
+        let note = "There is no code here outside the library.";
         frame.render_widget(Span::styled(note, theme::QUIET), areas.page);
     } else {
         page::rows(frame.buffer_mut(), areas.page, viewport, &app.search);

@@ -54,6 +54,8 @@ pub const ERROR: &str = "\
 error[E3020]: this `match` has no arm for `Shape::Rect(_, _)`, nor for `Shape::Dot`
  --> count.vx:4:11
   |
+3 |     let shape = next();
+  |         -----
 4 |     match shape {
   |           ^^^^^ this can be a `Rect`, and a label this long has to be wrapped
   |
