@@ -128,6 +128,11 @@ impl Ty {
         }
     }
 
+    /// The `T` of `T`, `&T`, `&&mut T` and so on.
+    pub fn without_references(self) -> Ty {
+        if let TyKind::Ref(_, target) = self.kind() { target.without_references() } else { self }
+    }
+
     /// The type of `self[i]`, for an array or a raw pointer.
     pub fn element(self) -> Option<Ty> {
         match self.kind() {

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use vx_ir::core::{Body, ExprId, ExprKind};
-use vx_ir::decls::{Callee, Decls, FnId, Owner};
+use vx_ir::decls::{Callee, Decls, Owner};
 use vx_ir::prim::{self, BinaryOp, Constant, LogicOp, Prim, Scalar, Trap, UnaryOp};
 use vx_ir::traits::Solver;
-use vx_ir::ty::TyKind;
+use vx_ir::ty::{Ty, TyKind, Tys};
 
 use crate::pass::prelude::*;
 
@@ -22,10 +22,11 @@ pub enum Value {
     Failed,
 }
 
-/// The consts that are evaluated so far.
+/// The consts that are evaluated so far. A generic one has a value for each set of type arguments,
+/// and one more for what is known without them.
 pub struct Consts<'a> {
     solver: Solver<'a>,
-    values: FxHashMap<FnId, Value>,
+    values: FxHashMap<Callee, Value>,
 }
 
 /// Why an expression has no known value.
@@ -41,26 +42,33 @@ impl<'a> Consts<'a> {
     }
 
     /// The const whose body gives the value of `callee`, unless a type parameter decides that.
-    pub fn definition(&self, callee: Callee) -> Option<FnId> {
-        let of_trait =
-            matches!(self.solver.decls.functions[callee.function].owner, Owner::Trait(_));
-        let is_open = of_trait && callee.args.iter().any(|ty| ty.has_params());
-        (!is_open).then(|| self.solver.dispatch(callee).function)
+    pub fn definition(&self, callee: Callee) -> Option<Callee> {
+        let decl = &self.solver.decls.functions[callee.function];
+        match decl.owner {
+            _ if !callee.args.into_iter().any(Ty::has_params) => Some(self.solver.dispatch(callee)),
+            Owner::Trait(_) => None,
+            _ => Some(Callee { args: Tys::identity(&decl.generics), ..callee }),
+        }
+    }
+
+    /// What `callee`, as written in the body of `user`, names.
+    pub fn instantiate(&self, callee: Callee, user: Callee) -> Callee {
+        Callee { args: callee.args.map(|ty| self.solver.instantiate(ty, &user.args)), ..callee }
     }
 
     pub fn value(&self, callee: Callee) -> Value {
-        let value = self.definition(callee).and_then(|id| self.values.get(&id));
+        let value = self.definition(callee).and_then(|it| self.values.get(&it));
         value.cloned().unwrap_or(Value::Deferred)
     }
 
-    pub fn give_up(&mut self, id: FnId) {
-        self.values.insert(id, Value::Failed);
+    pub fn give_up(&mut self, this: Callee) {
+        self.values.insert(this, Value::Failed);
     }
 
     /// Evaluates a const. All that it names must be evaluated already.
-    pub fn evaluate(&mut self, id: FnId, body: &Body) -> Result<(), Diagnostic> {
-        let name = self.solver.decls.functions[id].name;
-        let evaluator = Evaluator { consts: self, body, name };
+    pub fn evaluate(&mut self, this: Callee, body: &Body) -> Result<(), Diagnostic> {
+        let name = self.solver.decls.functions[this.function].name;
+        let evaluator = Evaluator { consts: self, this, body, name };
         evaluator.check_forms(body.root)?;
         let value = match evaluator.evaluate(body.root) {
             Ok(constant) => Value::Known(constant),
@@ -68,13 +76,14 @@ impl<'a> Consts<'a> {
             Err(Unknown::Failed) => Value::Failed,
             Err(Unknown::Error(error)) => return Err(error),
         };
-        self.values.insert(id, value);
+        self.values.insert(this, value);
         Ok(())
     }
 }
 
 struct Evaluator<'a> {
     consts: &'a Consts<'a>,
+    this: Callee,
     body: &'a Body,
     name: Symbol,
 }
@@ -87,7 +96,7 @@ impl Evaluator<'_> {
         let is_constant = match exprs[id].kind {
             Constant(_) | NamedConst(_) | Construct(..) | Repeat(_) | Logic(..) | Field(..) => true,
             Unary(_, operand) | Binary(_, operand, _) => exprs[operand].ty.as_prim().is_some(),
-            Cast(_) => exprs[id].ty.as_prim().is_some(),
+            Cast(from) => exprs[id].ty.as_prim().is_some() && exprs[from].ty.head().is_some(),
             Index(base, _) => matches!(exprs[base].ty.kind(), TyKind::Array(..)),
             Block(ref statements, Some(_)) => statements.is_empty(),
             _ => false,
@@ -111,11 +120,13 @@ impl Evaluator<'_> {
         let expr = &self.body.exprs[id];
         match (&expr.kind, expr.ty.kind()) {
             (ExprKind::Constant(constant), _) => Ok(constant.clone()),
-            (&ExprKind::NamedConst(callee), _) => match self.consts.value(callee) {
-                Value::Known(constant) => Ok(constant),
-                Value::Deferred => Err(Unknown::Deferred),
-                Value::Failed => Err(Unknown::Failed),
-            },
+            (&ExprKind::NamedConst(callee), _) => {
+                match self.consts.value(self.consts.instantiate(callee, self.this)) {
+                    Value::Known(constant) => Ok(constant),
+                    Value::Deferred => Err(Unknown::Deferred),
+                    Value::Failed => Err(Unknown::Failed),
+                }
+            }
             (&ExprKind::Block(_, Some(value)), _) => self.evaluate(value),
             (ExprKind::Construct(_, elements), TyKind::Array(ty, _)) if ty.as_prim().is_some() => {
                 let elements = elements.iter().map(|&(_, element)| self.scalar(element));

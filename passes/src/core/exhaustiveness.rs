@@ -13,7 +13,7 @@
 use rustc_hash::FxHashSet;
 use vx_ir::core::{Arm, Body, Expr, ExprId, ExprKind, Pat, PatKind};
 use vx_ir::prim::Prim;
-use vx_ir::ty::{Ty, TyKind};
+use vx_ir::ty::Ty;
 
 use super::patterns::witness::{Numbers, Witness};
 use super::patterns::{Matrix, Part, PartId, Patterns, Rest, Step, TooComplex, keys_of_range};
@@ -86,7 +86,7 @@ fn check(body: &Body, id: ExprId, scrutinee: ExprId, cx: &mut FnCx) -> Result<()
     let Search { patterns, is_useful, .. } = search;
 
     if let (ExprKind::Match(_, arms), None) = (&expr.kind, sugar) {
-        report_unreachable(arms, &is_useful, cx);
+        report_unreachable(arms, &is_useful, body.exprs.span(scrutinee), cx);
     }
     let ty = patterns.ty(PartId::WHOLE);
     let Some(witness) = witness.filter(|_| !patterns.has_no_values(ty)) else { return Ok(()) };
@@ -119,10 +119,7 @@ fn check(body: &Body, id: ExprId, scrutinee: ExprId, cx: &mut FnCx) -> Result<()
 }
 
 fn is_number(ty: Ty) -> bool {
-    match ty.kind() {
-        TyKind::Ref(_, target) => is_number(target),
-        _ => ty.as_prim().is_some_and(|prim| prim != Prim::Bool),
-    }
+    ty.without_references().as_prim().is_some_and(|prim| prim != Prim::Bool)
 }
 
 fn missing_arm(scrutinee: Span, witness: &Witness, patterns: &Patterns, cx: &FnCx) -> Diagnostic {
@@ -149,11 +146,13 @@ fn missing_arm(scrutinee: Span, witness: &Witness, patterns: &Patterns, cx: &FnC
     if patterns.has_guards() { error.note("an arm with a guard does not count") } else { error }
 }
 
-fn report_unreachable(arms: &[Arm], is_useful: &[bool], cx: &mut FnCx) {
-    // An arm from another file is a macro's, like the `_ => false` of `matches!`.
-    let file = cx.decls.modules[cx.decl().module].file;
+fn report_unreachable(arms: &[Arm], is_useful: &[bool], scrutinee: Span, cx: &mut FnCx) {
+    // What a library macro wrote, like the `_ => false` of `matches!`, has the span of the call.
+    let is_from_macro = |Span { file, start, end }| {
+        file == scrutinee.file && start <= scrutinee.start && scrutinee.end <= end
+    };
     for (arm, is_useful) in arms.iter().zip(is_useful) {
-        if !is_useful && arm.pat.span.file == file && !cx.in_library() {
+        if !is_useful && !is_from_macro(arm.pat.span) && !cx.in_library() {
             let warning =
                 Diagnostic::new(Code::UnreachableArm, arm.pat.span, "this arm never runs");
             cx.report(warning.label("the arms above match all that this does"));

@@ -18,12 +18,12 @@
 use std::sync::Arc;
 
 use petgraph::algo::kosaraju_scc;
-use petgraph::graphmap::DiGraphMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use petgraph::graph::DiGraph;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vx_ir::core::{Body, ExprKind, Form, Pat, PatKind, Program};
 use vx_ir::decls::{Callee, Decls, FnId, Owner, TraitId};
 use vx_ir::prim::Constant;
-use vx_ir::ty::Mutability;
+use vx_ir::ty::{Mutability, Tys};
 
 use super::const_values::{Consts, Value};
 use crate::pass::prelude::*;
@@ -37,12 +37,30 @@ pub const PASS: Pass = Pass {
     run: Run::CoreProgram(run),
 };
 
+/// The largest type argument that one const can hand to another.
+const MAX_TYPE_SIZE: u32 = 256;
+
+/// Which const names which, and where.
+type Uses = DiGraph<Callee, Span>;
+
 fn run(program: &mut Program, cx: &mut Cx) {
+    let (mut named, mut users) = (Vec::new(), Vec::new());
+    for (id, body) in program.functions() {
+        let before = named.len();
+        for_each_const(body, |callee, _| named.push(callee));
+        users.extend((named.len() > before).then_some(id));
+    }
+
     let decls = Arc::clone(&program.decls);
-    let consts = evaluate_all(program, &decls, cx);
+    let mut consts = Consts::new(&decls);
+    match find_uses(program, &named, &consts) {
+        Ok(uses) => evaluate_all(program, &uses, &mut consts, cx),
+        Err(error) => return cx.report(error),
+    }
 
     let mut called = FxHashSet::default();
-    for body in program.bodies.values_mut().flatten().filter(|body| names_a_const(body)) {
+    for id in users {
+        let body = program.bodies[id].as_mut().expect("a user has a body");
         inline(Arc::make_mut(body), &consts, &mut called, cx);
     }
 
@@ -58,47 +76,73 @@ fn run(program: &mut Program, cx: &mut Cx) {
     }
 }
 
-fn evaluate_all<'a>(program: &Program, decls: &'a Decls, cx: &mut Cx) -> Consts<'a> {
-    let mut consts = Consts::new(decls);
-    let mut uses = DiGraphMap::<FnId, Span, FxBuildHasher>::default();
-    for (id, body) in program.functions().filter(|&(id, _)| decls.functions[id].is_const()) {
-        uses.add_node(id);
-        for (at, expr) in body.exprs.iter() {
-            if let ExprKind::NamedConst(callee) = expr.kind
-                && let Some(used) = consts.definition(callee)
-            {
-                uses.add_edge(id, used, body.exprs.span(at));
-            }
-        }
-    }
-
+fn evaluate_all(program: &Program, uses: &Uses, consts: &mut Consts, cx: &mut Cx) {
     // A group comes after all that it uses. Unlike Tarjan's, this algorithm does not recurse, so a
     // long chain of consts needs no deep stack.
-    for group in kosaraju_scc(&uses) {
-        let id = *group.iter().min().expect("no group is empty");
-        if let Some(&span) = group.iter().find_map(|&next| uses.edge_weight(id, next)) {
-            let headline = format!("the value of `{}` depends on itself", decls.functions[id].name);
-            cx.report(Diagnostic::new(Code::BadConst, span, headline).label("through this use"));
-        } else if let Some(body) = program.body(id)
-            && let Err(error) = consts.evaluate(id, body)
+    for group in kosaraju_scc(uses) {
+        let first = *group.iter().min().expect("no group is empty");
+        let this = uses[first];
+        if let Some(edge) = group.iter().find_map(|&next| uses.find_edge(first, next)) {
+            let name = program.decls.functions[this.function].name;
+            let headline = format!("the value of `{name}` depends on itself");
+            cx.report(
+                Diagnostic::new(Code::BadConst, uses[edge], headline).label("through this use"),
+            );
+        } else if let Some(body) = program.body(this.function)
+            && let Err(error) = consts.evaluate(this, body)
         {
             cx.report(error);
         } else {
             continue;
         }
-        group.into_iter().for_each(|id| consts.give_up(id));
+        group.into_iter().for_each(|node| consts.give_up(uses[node]));
     }
-    consts
 }
 
-fn names_a_const(body: &Body) -> bool {
-    let mut found = body.exprs.may_contain(Form::NamedConst);
-    if !found {
-        for pat in body.exprs.iter().flat_map(|(_, expr)| expr.patterns()) {
-            pat.walk(&mut |pat| found |= matches!(pat.kind, PatKind::Const(_)));
+/// Every const, and each instance of a generic one that is in `named` or that another one names.
+fn find_uses(program: &Program, named: &[Callee], consts: &Consts) -> Result<Uses, Diagnostic> {
+    let declared = program.functions().filter_map(|(function, _)| {
+        let decl = &program.decls.functions[function];
+        decl.is_const().then(|| Callee { function, args: Tys::identity(&decl.generics) })
+    });
+    let roots = declared.chain(named.iter().filter_map(|&callee| consts.definition(callee)));
+    let mut pending: Vec<_> = roots.map(|callee| (callee, None)).collect();
+    pending.reverse();
+
+    let (mut uses, mut nodes) = (Uses::new(), FxHashMap::default());
+    while let Some((this, user)) = pending.pop() {
+        let is_new = !nodes.contains_key(&this);
+        let node = *nodes.entry(this).or_insert_with(|| uses.add_node(this));
+        if let Some((user, span)) = user {
+            uses.add_edge(user, node, span);
+            if this.args.iter().any(|ty| ty.size() > MAX_TYPE_SIZE) {
+                let headline = "this const needs itself for ever larger types";
+                return Err(Diagnostic::new(Code::EndlessInstances, span, headline));
+            }
+        }
+        if let Some(body) = program.body(this.function).filter(|_| is_new) {
+            for_each_const(body, |callee, span| {
+                let used = consts.definition(consts.instantiate(callee, this));
+                pending.extend(used.map(|used| (used, Some((node, span)))));
+            });
         }
     }
-    found
+    Ok(uses)
+}
+
+fn for_each_const(body: &Body, mut f: impl FnMut(Callee, Span)) {
+    for (id, expr) in body.exprs.iter() {
+        if let ExprKind::NamedConst(callee) = expr.kind {
+            f(callee, body.exprs.span(id));
+        }
+        for pat in expr.patterns() {
+            pat.walk(&mut |pat| {
+                if let PatKind::Const(callee) = pat.kind {
+                    f(callee, pat.span);
+                }
+            });
+        }
+    }
 }
 
 /// Adds to `called` the consts whose names become calls.

@@ -11,7 +11,8 @@
 //! caller, and permits nothing.
 
 use vx_ir::core::{Body, ExprId, ExprKind};
-use vx_ir::decls::{Callee, Def, FnKind, Owner};
+use vx_ir::decls::{Callee, Def, FnKind};
+use vx_ir::traits::Predicate;
 use vx_ir::ty::{Mutability, Ty, TyKind};
 
 use super::safe_mlir;
@@ -100,16 +101,14 @@ fn needs_unsafe(body: &Body, id: ExprId, cx: &FnCx) -> Option<Diagnostic> {
     }
 }
 
+/// Whether the call needs `Display` of a `*mut i8`, as `print` and every `{}` would.
 fn prints_raw_bytes(callee: Callee, cx: &FnCx) -> bool {
-    let Some(mut subject) = callee.args.first().copied() else { return false };
-    while let TyKind::Ref(_, target) = subject.kind() {
-        subject = target;
-    }
-    subject == Ty::ERASED
-        && match cx.decls.functions[callee.function].owner {
-            Owner::Trait(id) => cx.decls.is_lang(Def::Trait(id), Lang::Display),
-            _ => cx.decls.is_lang(Def::Function(callee.function), Lang::print),
-        }
+    let is_raw = |ty: Ty| ty.without_references() == Ty::ERASED;
+    callee.args.into_iter().any(is_raw)
+        && cx.decls.functions[callee.function].bounds.iter().any(|bound| {
+            matches!(bound.predicate.substitute(&callee.args), Predicate::Holds(it)
+                if cx.decls.is_lang(Def::Trait(it.id), Lang::Display) && is_raw(it.self_ty()))
+        })
 }
 
 /// Whether this is a cast from a reference or another pointer to what may be text.
