@@ -5,7 +5,7 @@ use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseButton, MouseEventKin
 use ratatui::layout::{Position, Size};
 
 use self::Key::{Ctrl, Plain};
-use crate::app::{App, Message, Topic};
+use crate::app::{App, Message, Topic, View};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Key {
@@ -51,7 +51,10 @@ pub const BINDINGS: &[Binding] = &[
     Binding {
         actions: &[(Message::ToggleDiff, &[key('d')])],
         help: "show what the pass changed, or the IR after it",
-        hint: |app| app.overlay.is_none().then_some(if app.wants_diff { "IR" } else { "diff" }),
+        hint: |app| match (app.topic(), app.view()) {
+            (Some(_), _) | (_, View::Refusal) => None,
+            _ => Some(if app.wants_diff { "IR" } else { "diff" }),
+        },
     },
     Binding {
         actions: &[(Message::NextChange, &[key('c')]), (Message::PreviousChange, &[key('C')])],
@@ -81,7 +84,7 @@ pub const BINDINGS: &[Binding] = &[
     Binding {
         actions: &[(Message::Toggle(Topic::Diagnostics), &[key('w')])],
         help: "show the warnings and errors",
-        hint: |_| None,
+        hint: |app| (app.overlay.is_none() && app.view() == View::Refusal).then_some("widen"),
     },
     Binding {
         actions: &[(Message::StartSearch, &[key('/')])],

@@ -14,16 +14,16 @@ const LEAVE_ALTERNATE_SCREEN: &str = "\x1b[?1049l";
 const STOP_MOUSE_REPORTS: &str = "\x1b[?1000l";
 const SHOW_CURSOR: &str = "\x1b[?25h";
 
-/// Waits until the source is on the screen, ends the explorer, and checks what it leaves behind.
+/// Waits until the footer is on the screen, ends the explorer, and checks what it leaves behind.
 fn ended_by(end: impl FnOnce(&mut Pty, &Child)) -> ExitStatus {
-    let (_folder, path) = file_of("fn main() { let landmark = 1; }");
+    let (_folder, path) = file_of("fn main() {}");
     let (mut pty, pts) = pty_process::blocking::open().expect("there is a free terminal");
     pty.resize(pty_process::Size::new(24, 80)).expect("it can be resized");
     let command = pty_process::blocking::Command::new(BINARY).arg(&path).env("TERM", "xterm");
     let mut child = command.spawn(pts).expect("the binary was built");
 
     let mut output = Vec::new();
-    while !output.ends_with(b"landmark") {
+    while !output.ends_with(b"quit") {
         let mut byte = [0];
         pty.read_exact(&mut byte).expect("the explorer runs until it is ended");
         output.extend(byte);
