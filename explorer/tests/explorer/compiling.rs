@@ -59,7 +59,8 @@ fn a_program_is_followed_from_source_to_assembly() {
     for _ in 0..request().steps {
         screens += &session.types("j").screen();
     }
-    assert!(screens.lines().any(|line| line.contains("-   while n < 3")), "{screens}");
+    assert!(screens.contains("-   while n < 3") && screens.contains("+ bb0:"), "{screens}");
+    assert!(screens.contains("+ llvm.func"), "{screens}");
     assert!(screens.contains("no change") && screens.contains("+ define "), "{screens}");
     session.types("d").sees("Assembly after asm").sees("ret");
 }
