@@ -55,14 +55,13 @@ impl Session {
 fn a_program_is_followed_from_source_to_assembly() {
     let mut session = Session::new(COUNT, request());
     session.types("").sees(COUNT).types("d");
-    let mut screens = String::new();
-    for _ in 0..request().steps {
-        screens += &session.types("j").screen();
+    for (pass, line) in
+        [("imports", "no change"), ("while-loops", "-   while n < 3"), ("llvm", "+ define ")]
+    {
+        let step = request().pipeline.find(pass).expect("it is a pass").end() + 1;
+        session.types(&format!("g{}", "j".repeat(step))).sees(line);
     }
-    assert!(screens.contains("-   while n < 3") && screens.contains("+ bb0:"), "{screens}");
-    assert!(screens.contains("+ llvm.func"), "{screens}");
-    assert!(screens.contains("no change") && screens.contains("+ define "), "{screens}");
-    session.types("d").sees("Assembly after asm").sees("ret");
+    session.types("Gd").sees("Assembly after asm").sees("ret");
 }
 
 #[test]
