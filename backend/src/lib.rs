@@ -20,7 +20,7 @@ mod symbols;
 mod target;
 mod unit;
 
-pub use jit::run;
+pub use jit::{Host, Intercepted, NativeEnd, Playback, run};
 pub use job::Job;
 pub use link::{link_executable, link_object};
 pub use unit::Unit;

@@ -122,21 +122,18 @@ fn start(path: &Path, request: &Request) -> Result<(Cx, rayon::ThreadPool), Stri
         .map_err(|why| format!("cannot read `{}`: {why}", shown.escape_debug()))?;
     let mut sources = Sources::default();
     let entry = sources.add(shown, &text);
-    let threads = rayon::ThreadPoolBuilder::new()
+    let (diagnostics, counts) = Default::default();
+    let cx = Cx { config: request.config.clone(), sources, entry, diagnostics, counts };
+    Ok((cx, threads(request)?))
+}
+
+/// Threads with stacks deep enough for any expression.
+pub(crate) fn threads(request: &Request) -> Result<rayon::ThreadPool, String> {
+    rayon::ThreadPoolBuilder::new()
         .num_threads(request.jobs.map_or(0, |jobs| jobs.get().min(MAX_THREADS)))
         .stack_size(STACK_BYTES)
         .build()
-        .map_err(|why| format!("cannot start the compiler's threads: {why}"))?;
-    Ok((
-        Cx {
-            config: request.config.clone(),
-            sources,
-            entry,
-            diagnostics: Vec::new(),
-            counts: Vec::new(),
-        },
-        threads,
-    ))
+        .map_err(|why| format!("cannot start the compiler's threads: {why}"))
 }
 
 /// What all threads share while a request runs.

@@ -2,6 +2,7 @@
 //!
 //! `vxc`, the explorer and the tests all come through here. Nothing else calls a pass.
 
+pub mod check_passes;
 mod compile;
 pub mod dump;
 mod experiments;

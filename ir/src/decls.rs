@@ -387,6 +387,14 @@ impl Decls {
         if let TyKind::Adt(adt, _) = ty.kind() { Some(&self.adts[adt]) } else { None }
     }
 
+    /// The function that `monomorphize` made for each use of a generic one.
+    pub fn instances(&self) -> FxHashMap<Callee, FnId> {
+        let instance = |(id, decl): (FnId, &FnDecl)| {
+            if let Owner::Instance(of) = decl.owner { Some((of, id)) } else { None }
+        };
+        self.functions.iter().filter_map(instance).collect()
+    }
+
     /// The code of a lifted closure, given its type or that of a reference to it.
     pub fn lambda_of(&self, ty: Ty) -> Option<Callee> {
         match ty.kind() {

@@ -1,5 +1,8 @@
 //! An `mlir!` block, which every IR carries unchanged to the back end.
 
+use crate::decls::{Callee, Decls};
+use crate::prim::Prim;
+use crate::ty::Ty;
 use crate::{Span, Symbol};
 
 /// The text of an `mlir!` block. The node that holds it has one operand for each input.
@@ -21,6 +24,13 @@ pub struct MlirInput {
 }
 
 impl InlineMlir {
+    /// The block as it is in one instance of the generic function that holds it.
+    pub fn instantiate(&self, of: Callee, decls: &Decls) -> InlineMlir {
+        let generics = &decls.functions[of.function].generics;
+        let position = |word: &str| generics.iter().position(|name| *name == word);
+        self.replace_words(|word| Some(in_mlir(of.args[position(word)?], decls)))
+    }
+
     /// The block with each whole word replaced for which `replacement` has an answer. This is how
     /// type parameters reach into it.
     pub fn replace_words(&self, replacement: impl Fn(&str) -> Option<String>) -> InlineMlir {
@@ -44,6 +54,14 @@ impl InlineMlir {
     pub fn words(&self) -> impl Iterator<Item = &str> {
         let texts = self.inputs.iter().map(|input| &input.ty).chain([&self.body]);
         texts.flat_map(|text| text.split(ends_word))
+    }
+}
+
+/// A type as the text of an `mlir!` block spells it. MLIR's integers have no sign.
+fn in_mlir(ty: Ty, decls: &Decls) -> String {
+    match ty.as_prim() {
+        Some(Prim::F32 | Prim::F64) | None => decls.show(ty).to_string(),
+        Some(prim) => format!("i{}", prim.bits()),
     }
 }
 

@@ -26,6 +26,7 @@ pub mod decls;
 pub mod diagnostic;
 pub mod fact;
 pub mod inline_mlir;
+pub mod interpret;
 pub mod lang;
 pub mod layout;
 pub mod names;

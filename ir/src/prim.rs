@@ -229,6 +229,7 @@ impl BinaryOp {
     }
 
     /// Integers wrap, and a shift count is taken modulo the width.
+    #[inline(always)]
     pub fn apply(self, ty: Prim, a: Scalar, b: Scalar) -> Result<Scalar, Trap> {
         use BinaryOp::*;
         if self.is_comparison() {
@@ -262,6 +263,7 @@ impl BinaryOp {
         }))
     }
 
+    #[inline(always)]
     fn compare(self, ty: Prim, a: Scalar, b: Scalar) -> bool {
         use std::cmp::Ordering::*;
         let order = match ty {
@@ -279,6 +281,7 @@ impl BinaryOp {
 
     /// An `f64` has over twice the digits of an `f32`, so rounding these five operations first to
     /// one and then to the other gives the correctly rounded `f32`.
+    #[inline(always)]
     fn on_floats(self, ty: Prim, a: f64, b: f64) -> Scalar {
         ty.float(match self {
             BinaryOp::Add => a + b,

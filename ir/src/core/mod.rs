@@ -3,10 +3,14 @@
 //!
 //! An expression of type `!` may stand where any type is wanted. Otherwise types match exactly.
 
+mod captures;
 mod expr;
+mod operators;
 mod pat;
 
+pub use captures::find_captures;
 pub use expr::*;
+pub use operators::method_for;
 pub use pat::*;
 
 pub use crate::program::Local;

@@ -40,10 +40,7 @@ struct Lowerer<'a> {
 
 fn run(program: &mut Program, _: &mut Cx) {
     let decls = Arc::make_mut(&mut program.decls);
-    let instance = |(id, decl): (FnId, &FnDecl)| {
-        if let Owner::Instance(of) = decl.owner { Some((of, id)) } else { None }
-    };
-    let instances = decls.functions.iter().filter_map(instance).collect();
+    let instances = decls.instances();
     let mut lowerer = Lowerer { decls, instances, thunks: Vec::new(), done: Vec::new() };
     let has_callables = |body: &Body| {
         body.statements().any(|it| matches!(it.value, Rvalue::Invoke(..) | Rvalue::Erase(_)))

@@ -20,7 +20,6 @@ use rustc_hash::FxHashMap;
 use vx_ir::SecondaryMap;
 use vx_ir::cfg::{Body, Program, Rvalue};
 use vx_ir::decls::{Callee, Decls, FnDecl, FnId, FnKind, Linkage, Owner};
-use vx_ir::prim::Prim;
 use vx_ir::traits::{MAX_DEPTH, Solver};
 use vx_ir::ty::Ty;
 
@@ -96,16 +95,13 @@ fn specialise(mut body: Body, of: Callee, decls: &Decls) -> (Body, Vec<Callee>) 
             false => ty,
         });
     }
-    let generics = &decls.functions[of.function].generics;
-    let argument_named =
-        |word: &str| Some(in_mlir(of.args[generics.iter().position(|it| *it == word)?], decls));
     for statement in body.statements_mut() {
         match &mut statement.value {
             Rvalue::Function(callee) | Rvalue::Call(callee, _) => {
                 *callee = solver.dispatch(*callee)
             }
             Rvalue::Mlir(block, _) if !of.args.is_empty() => {
-                *block = Arc::new(block.replace_words(argument_named))
+                *block = Arc::new(block.instantiate(of, decls))
             }
             _ => {}
         }
@@ -118,14 +114,6 @@ fn specialise(mut body: Body, of: Callee, decls: &Decls) -> (Body, Vec<Callee>) 
     });
     let lambdas = lambdas.collect();
     (body, lambdas)
-}
-
-/// A type as the text of an `mlir!` block spells it. MLIR's integers have no sign.
-fn in_mlir(ty: Ty, decls: &Decls) -> String {
-    match ty.as_prim() {
-        Some(Prim::F32 | Prim::F64) | None => decls.show(ty).to_string(),
-        Some(prim) => format!("i{}", prim.bits()),
-    }
 }
 
 impl Instances {

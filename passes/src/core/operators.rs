@@ -11,12 +11,11 @@
 //! needs no impl: `==` compares the tags, and `as` looks the discriminant up by the tag. Afterwards
 //! every operator that is left is one machine operation.
 
-use vx_ir::core::{Body, Expr, ExprId, ExprKind};
-use vx_ir::decls::{AdtDecl, Callee, VariantId};
-use vx_ir::prim::{BinaryOp, Constant, Prim};
-use vx_ir::traits::Solver;
+use vx_ir::core::{Body, Expr, ExprId, ExprKind, method_for};
+use vx_ir::decls::{AdtDecl, VariantId};
+use vx_ir::prim::{Constant, Prim};
 use vx_ir::tree::Tree;
-use vx_ir::ty::{Mutability, Ty, TyKind, Tys};
+use vx_ir::ty::{Mutability, Ty, TyKind};
 
 use crate::pass::prelude::*;
 
@@ -76,45 +75,6 @@ fn is_overloaded(exprs: &Tree<Expr>, expr: &Expr) -> bool {
         ExprKind::Cast(operand) => matches!(exprs[operand].ty.kind(), TyKind::Adt(..)),
         _ => false,
     }
-}
-
-/// The function that an operator stands for, if it is not built in.
-pub(crate) fn method_for(
-    operator: &ExprKind,
-    exprs: &Tree<Expr>,
-    solver: &Solver,
-) -> Option<Callee> {
-    let decls = solver.decls;
-    let method = |(lang, name): (Lang, &str), args: Tys| {
-        let members = &decls.traits[decls.lang_trait(lang)].functions;
-        Some(Callee { function: decls.member(members, name.into())?, args })
-    };
-    let (op, left, right) = match *operator {
-        ExprKind::Unary(op, operand) if exprs[operand].ty.as_prim().is_none() => {
-            return method(op.method(), [exprs[operand].ty].into());
-        }
-        ExprKind::Binary(op, a, b) | ExprKind::CompoundAssign(op, a, b) => {
-            (op, exprs[a].ty, exprs[b].ty)
-        }
-        _ => return None,
-    };
-    if left.as_prim().is_some() && right.as_prim().is_some() {
-        return None;
-    }
-    if !op.is_comparison() {
-        return method(op.method(), [left, right].into());
-    }
-    let is_address = matches!(left.kind(), TyKind::Ptr(..) | TyKind::FnPtr(_));
-    let has_trait = solver.may_hold(solver.goal(op.method().0, left));
-    let partial = match op {
-        BinaryOp::Eq | BinaryOp::Ne if is_address || !has_trait => return None,
-        _ if has_trait => return method(op.method(), [left].into()),
-        BinaryOp::Lt => Lang::partial_lt,
-        BinaryOp::Le => Lang::partial_le,
-        BinaryOp::Gt => Lang::partial_gt,
-        _ => Lang::partial_ge,
-    };
-    Some(Callee { function: decls.lang_fn(partial), args: [left].into() })
 }
 
 fn tag(ir: &mut Builder<Expr>, value: ExprId) -> ExprId {

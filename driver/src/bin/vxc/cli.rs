@@ -61,6 +61,26 @@ pub struct Cli {
 
     #[command(flatten)]
     pub look: LookOptions,
+
+    #[command(flatten)]
+    pub checks: CheckOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Checking a run")]
+#[command(group = ArgGroup::new("interpreting").conflicts_with_all(["dump", "emit_any", "checking", "output", "object", "run", "stats"]))]
+pub struct CheckOptions {
+    /// Run the program as it is after this pass, and stop at any misuse of memory [default: infer]
+    #[arg(long, value_name = "PASS", require_equals = true, group = "interpreting")]
+    pub interpret: Option<Option<String>>,
+
+    /// Run the program after every pass, and name the first pass that changes what it does
+    #[arg(long, group = "interpreting")]
+    pub check_passes: bool,
+
+    /// Give up interpreting after so many steps [default: none, or 100000000 with --check-passes]
+    #[arg(long, value_name = "N", requires = "interpreting")]
+    pub max_steps: Option<u64>,
 }
 
 #[derive(clap::Args)]
@@ -119,6 +139,11 @@ pub enum Form {
 }
 
 impl Cli {
+    /// What the program gets as `argv`: its own name first.
+    pub fn program_args(&self) -> Vec<OsString> {
+        self.file.iter().map(OsString::from).chain(self.args.iter().cloned()).collect()
+    }
+
     /// `--emit-mlir` and `--emit-llvm` are the public Vx compiler's spellings.
     pub fn emit(&self) -> Option<Form> {
         self.emit.or(self.emit_mlir.then_some(Form::Mlir)).or(self.emit_llvm.then_some(Form::Llvm))

@@ -1,5 +1,6 @@
 //! `vxc`: compiles a Vx program and runs it, writes it out, or shows it between two passes.
 
+mod checking;
 mod cli;
 mod dumps;
 mod report;
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use vx_ir::{Sources, Stage};
-use vxc::{Built, Request, Snapshot, Watcher};
+use vxc::{Built, Outcome, Request, Snapshot, Watcher};
 
 use self::cli::{Cli, Form};
 
@@ -68,6 +69,12 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
             drop(build(file, &request, &mut |_, _| {})?)
         }
         (Some(file), _) if cli.object || cli.output.is_some() => link(file, &request, cli)?,
+        (Some(file), _) if cli.checks.check_passes => {
+            return checking::check_passes(file, request, cli);
+        }
+        (Some(file), _) if let Some(pass) = &cli.checks.interpret => {
+            return checking::interpret(file, request, pass.as_deref(), cli);
+        }
         (Some(file), _) => return run(file, request, cli),
     }
     Ok(0)
@@ -75,7 +82,10 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
 
 /// Compiles, and reports diagnostics and times.
 fn build(file: &Path, request: &Request, watcher: &mut Watcher) -> Result<(Built, Sources), Stop> {
-    let outcome = vxc::compile(file, request, watcher);
+    conclude(file, request, vxc::compile(file, request, watcher))
+}
+
+fn conclude(file: &Path, request: &Request, outcome: Outcome) -> Result<(Built, Sources), Stop> {
     report::diagnostics(&outcome);
     if request.timed {
         report::times(request, &outcome);
@@ -96,10 +106,8 @@ fn run(file: &Path, mut request: Request, cli: &Cli) -> Result<u8, Stop> {
     request.config.cpu.get_or_insert_with(|| "native".into());
     let (built, _) = build(file, &request, &mut |_, _| {})?;
     needs_main(&built, file)?;
-    let args: Vec<_> =
-        [file.as_os_str()].into_iter().chain(cli.args.iter().map(|it| &**it)).collect();
     // An exit status is the low byte of what `main` returns.
-    Ok(vx_backend::run(&built.objects, &args).map_err(Stop::Error)? as u8)
+    Ok(vx_backend::run(&built.objects, &cli.program_args()).map_err(Stop::Error)? as u8)
 }
 
 fn link(file: &Path, request: &Request, cli: &Cli) -> Result<(), Stop> {

@@ -7,13 +7,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use vx_ir::core::{Body, ExprKind, PatKind};
+use vx_ir::core::{Body, ExprKind, PatKind, method_for};
 use vx_ir::decls::{Decls, FnId, FnKind, ImplId, Linkage, Owner};
 use vx_ir::traits::Solver;
 use vx_ir::ty::{Head, Ty};
 use vx_ir::{EntitySet, SecondaryMap};
 
-use crate::core::operators;
 use crate::pass::prelude::*;
 
 /// The functions that one body names, and the types that it mentions.
@@ -38,7 +37,7 @@ impl Uses {
             if let ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::CompoundAssign(..) =
                 expr.kind
             {
-                callees.extend(operators::method_for(&expr.kind, &body.exprs, solver));
+                callees.extend(method_for(&expr.kind, &body.exprs, solver));
             }
             for pat in expr.patterns() {
                 pat.walk(&mut |pat| {

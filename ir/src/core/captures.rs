@@ -1,0 +1,126 @@
+//! Finds the outer variables that each closure uses, and how it must hold them.
+//!
+//! The `captures` pass writes the answer down and explains the rules. The interpreter needs the
+//! same answer earlier, while operators may still stand for calls.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::{Body, Captures, Closure, Expr, ExprId, ExprKind, LocalId, PatKind};
+use crate::decls::CallKind;
+use crate::traits::Solver;
+use crate::tree::Node;
+use crate::ty::{ClosureId, Mutability, Ty, TyKind};
+
+/// The most that a body does to a variable. It is also what calling the closure does to the closure.
+type Usage = CallKind;
+const READ: Usage = CallKind::Fn;
+const CHANGE: Usage = CallKind::FnMut;
+const MOVE: Usage = CallKind::FnOnce;
+
+/// `solver` takes the bounds of the body's function as given.
+pub fn find_captures(body: &Body, solver: Solver) -> FxHashMap<ClosureId, Captures> {
+    let mut finder = Finder { body, solver, found: FxHashMap::default() };
+    finder.visit(body.root, MOVE, &mut Uses::default());
+    finder.found
+}
+
+struct Finder<'a> {
+    body: &'a Body,
+    solver: Solver<'a>,
+    found: FxHashMap<ClosureId, Captures>,
+}
+
+/// What one closure's body does.
+#[derive(Default)]
+struct Uses {
+    own: FxHashSet<LocalId>,
+    /// In the order of first use, which becomes the order of the fields.
+    outer: IndexMap<LocalId, Usage, FxBuildHasher>,
+}
+
+impl Finder<'_> {
+    fn visit(&mut self, id: ExprId, usage: Usage, uses: &mut Uses) {
+        let expr = &self.body.exprs[id];
+        // Reading a part of a variable copies the part, and leaves the variable where it is.
+        let of_a_part = if usage == CHANGE { CHANGE } else { READ };
+        let first_operand = match expr.kind {
+            ExprKind::Local(local) => return self.note(local, usage, uses),
+            ExprKind::Closure(ref closure) => return self.closure(closure, uses),
+            ExprKind::Assign(place, value) | ExprKind::CompoundAssign(_, place, value) => {
+                self.visit(value, MOVE, uses);
+                // Through a trait, `a += b` is `a = a + b`, which takes `a` by value.
+                if super::method_for(&expr.kind, &self.body.exprs, &self.solver).is_some() {
+                    self.visit(place, MOVE, uses);
+                }
+                return self.visit(place, CHANGE, uses);
+            }
+            ExprKind::Binary(op, ..) if op.is_comparison() => {
+                return expr.for_each_child(|operand| self.visit(operand, READ, uses));
+            }
+            ExprKind::Cast(value)
+                if self.solver.decls.adt_of(self.body.exprs[value].ty).is_some() =>
+            {
+                READ
+            }
+            ExprKind::Field(base, ..) | ExprKind::Index(base, _) | ExprKind::Deref(base) => {
+                let is_raw = matches!(self.body.exprs[base].ty.kind(), TyKind::Ptr(..));
+                if is_raw { READ } else { of_a_part }
+            }
+            ExprKind::Borrow(Mutability::Mut, _) => CHANGE,
+            ExprKind::Borrow(Mutability::Shared, _) | ExprKind::Tag(_) => READ,
+            ExprKind::Invoke(callee, _) => self.call_kind(self.body.exprs[callee].ty),
+            ExprKind::Let(..) | ExprKind::Match(..) => self.bind(expr, uses),
+            _ => MOVE,
+        };
+        let mut usages = [first_operand].into_iter();
+        expr.for_each_child(|child| self.visit(child, usages.next().unwrap_or(MOVE), uses));
+    }
+
+    /// Notes the variables of a node's patterns, and gives what they do to the matched value.
+    fn bind(&self, expr: &Expr, uses: &mut Uses) -> Usage {
+        let mut usage = READ;
+        for pat in expr.patterns() {
+            pat.walk(&mut |pat| {
+                let PatKind::Bind { local, by_ref, .. } = pat.kind else { return };
+                uses.own.insert(local);
+                usage = usage.max(match by_ref {
+                    Some(Mutability::Mut) => CHANGE,
+                    None if !self.solver.is_copy(pat.ty) => MOVE,
+                    _ => READ,
+                });
+            });
+        }
+        usage
+    }
+
+    fn note(&self, local: LocalId, usage: Usage, uses: &mut Uses) {
+        if !uses.own.contains(&local) {
+            let is_copied = usage == MOVE && self.solver.is_copy(self.body.locals[local].ty);
+            let most = uses.outer.entry(local).or_insert(READ);
+            *most = if is_copied { *most } else { usage.max(*most) };
+        }
+    }
+
+    fn closure(&mut self, closure: &Closure, around: &mut Uses) {
+        let mut uses = Uses { own: closure.params.iter().copied().collect(), ..Uses::default() };
+        self.visit(closure.body, MOVE, &mut uses);
+        let mut captures = Captures { kind: CallKind::Fn, variables: Vec::new() };
+        for (local, usage) in uses.outer {
+            let is_copied = usage == READ && self.solver.is_copy(self.body.locals[local].ty);
+            let held = if closure.is_move || is_copied { MOVE } else { usage };
+            captures.kind = captures.kind.max(usage);
+            captures.variables.push((local, held.borrow()));
+            self.note(local, held, around);
+        }
+        self.found.insert(closure.id, captures);
+    }
+
+    fn call_kind(&self, callee: Ty) -> Usage {
+        match callee.kind() {
+            TyKind::Closure(id) => self.found.get(&id).map_or(CHANGE, |captures| captures.kind),
+            TyKind::Ref(Mutability::Mut, _) => CHANGE,
+            _ => self.solver.callable(callee).map_or(READ, |(kind, _)| kind),
+        }
+    }
+}

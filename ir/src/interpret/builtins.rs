@@ -1,0 +1,223 @@
+//! The functions that the interpreter runs itself: the runtime's hooks, and a few of C's.
+
+use super::code::Halt;
+use super::machine::Machine;
+use super::memory::{Kind, Pointer};
+use super::world::{self, Effect, Process, Reply, STDOUT, WorldFunction};
+use crate::Lang;
+use crate::decls::{Decls, Def, FnId, FnKind};
+
+/// Output with no line break in it is written out once there is this much.
+const MAX_PENDING_OUTPUT: usize = 8192;
+
+/// No system has this many bytes to give, so C's `malloc` fails too.
+const ADDRESS_SPACE: u64 = 1 << 47;
+
+const ENOMEM: u64 = 12;
+const EINVAL: u64 = 22;
+
+#[derive(Clone, Copy)]
+pub enum Builtin {
+    WriteBytes,
+    FlushOutput,
+    C(CFunction),
+    World(WorldFunction),
+}
+
+#[derive(Clone, Copy, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum CFunction {
+    Malloc,
+    Calloc,
+    Realloc,
+    AlignedAlloc,
+    PosixMemalign,
+    Free,
+    Memcpy,
+    Memmove,
+    Memset,
+    Memcmp,
+    Strlen,
+    Abort,
+    Exit,
+    #[strum(serialize = "__errno_location")]
+    ErrnoLocation,
+}
+
+impl Builtin {
+    /// The functions of the runtime that are replaced. Their own code is all about signals and
+    /// terminals. The provider of any other hook is interpreted like the rest of the library.
+    pub fn of_runtime(decls: &Decls) -> impl Iterator<Item = (FnId, Builtin)> {
+        decls.functions.iter().filter_map(|(id, decl)| match (decl.kind, decl.name.as_str()) {
+            (FnKind::Hook(provider), "write_bytes") => Some((provider, Builtin::WriteBytes)),
+            (FnKind::Hook(provider), "stop") => Some((provider, Builtin::C(CFunction::Abort))),
+            (_, name) => {
+                let lang = name.parse().ok().filter(|&it| decls.is_lang(Def::Function(id), it))?;
+                matches!(lang, Lang::before_main | Lang::after_main | Lang::flush_output)
+                    .then_some((id, Builtin::FlushOutput))
+            }
+        })
+    }
+
+    /// The C function of this name, if it can take so many arguments.
+    pub fn of_c(name: &str, arguments: usize) -> Option<Builtin> {
+        use CFunction::*;
+        if let Ok(function) = name.parse::<WorldFunction>() {
+            return (function.arity()..=3).contains(&arguments).then_some(Builtin::World(function));
+        }
+        let function = name.parse().ok()?;
+        let arity = match function {
+            Abort | ErrnoLocation => 0,
+            Malloc | Free | Strlen | Exit => 1,
+            Calloc | Realloc | AlignedAlloc => 2,
+            PosixMemalign | Memcpy | Memmove | Memset | Memcmp => 3,
+        };
+        (arguments == arity).then_some(Builtin::C(function))
+    }
+}
+
+impl Machine<'_> {
+    pub fn call_builtin(&mut self, function: Builtin, args: &[u64]) -> Result<u64, Halt> {
+        let args @ [a, b, c] = std::array::from_fn(|index| args.get(index).copied().unwrap_or(0));
+        match function {
+            Builtin::WriteBytes => self.write_bytes(a as i32, b, c).map(|()| 0),
+            Builtin::FlushOutput => self.flush_output().map(|()| 0),
+            Builtin::C(function) => self.call_c(function, args),
+            Builtin::World(function) => function.call(args, self).map(|result| result as u64),
+        }
+    }
+
+    fn write_bytes(&mut self, stream: i32, address: u64, count: u64) -> Result<(), Halt> {
+        let bytes = self.load(address, count)?;
+        if stream != STDOUT {
+            self.flush_output()?;
+            return world::write_all(self.world, stream, &bytes).ok_or(Halt::Refused);
+        }
+        self.pending_output.extend(&bytes);
+        if bytes.contains(&b'\n') || self.pending_output.len() >= MAX_PENDING_OUTPUT {
+            self.flush_output()?;
+        }
+        Ok(())
+    }
+
+    pub fn flush_output(&mut self) -> Result<(), Halt> {
+        let pending = std::mem::take(&mut self.pending_output);
+        world::write_all(self.world, STDOUT, &pending).ok_or(Halt::Refused)
+    }
+
+    fn call_c(&mut self, function: CFunction, [a, b, c]: [u64; 3]) -> Result<u64, Halt> {
+        use CFunction::*;
+        Ok(match function {
+            Malloc => self.malloc(a)?,
+            // Every allocation starts at offset 0, which is a multiple of any alignment.
+            AlignedAlloc => self.malloc(b)?,
+            PosixMemalign if !b.is_power_of_two() || b < 8 => EINVAL,
+            PosixMemalign => match self.malloc(c)? {
+                0 => ENOMEM,
+                block => self.store(a, &block.to_le_bytes()).map(|()| 0)?,
+            },
+            Calloc => match self.malloc(a.saturating_mul(b))? {
+                0 => 0,
+                block => self.call_c(Memset, [block, 0, a * b])?,
+            },
+            Realloc if a == 0 => self.malloc(b)?,
+            Realloc if b == 0 => self.call_c(Free, [a, 0, 0])?,
+            Realloc => self.reallocate(Pointer(a), b)?,
+            Free if a == 0 => 0,
+            Free => self.memory.free(Pointer(a), self.user_span()).map(|_| 0)?,
+
+            Memcpy | Memmove | Memset if c == 0 => a,
+            Memcpy | Memmove => {
+                let (source, from) = self.memory.for_reading(Pointer(b), c as usize)?;
+                let copy = source.part(from..from + c as usize);
+                let (target, to) = self.memory.for_writing(Pointer(a), copy.len())?;
+                if matches!(function, Memcpy) && (1..c).contains(&a.abs_diff(b)) {
+                    return Err(Halt::Undefined("a `memcpy` between ranges that overlap".into()));
+                }
+                target.copy_from(to, &copy, 0, copy.len());
+                self.charge_for(copy.len());
+                a
+            }
+            Memset => {
+                let (target, to) = self.memory.for_writing(Pointer(a), c as usize)?;
+                target.fill(to..to + c as usize, b as u8);
+                self.charge_for(c as usize);
+                a
+            }
+            Memcmp => {
+                let mut pairs = self.load(a, c)?.into_iter().zip(self.load(b, c)?);
+                let first = pairs.find(|(x, y)| x != y);
+                first.map_or(0, |(x, y)| u64::from(x).wrapping_sub(y.into()))
+            }
+            Strlen => self.load_text(a)?.len() as u64,
+
+            Abort => return Err(Halt::Abort),
+            Exit => return Err(Halt::Exit(a as u8)),
+            ErrnoLocation => self.errno()?.0,
+        })
+    }
+
+    fn malloc(&mut self, size: u64) -> Result<u64, Halt> {
+        if size >= ADDRESS_SPACE {
+            return Ok(Pointer::NULL.0);
+        }
+        let block = self.memory.allocate(Kind::Heap, size, Some(self.user_span()))?;
+        self.charge_for(size as usize);
+        Ok(block.0)
+    }
+
+    /// The block always moves, so a pointer kept from before is always found out.
+    fn reallocate(&mut self, old: Pointer, size: u64) -> Result<u64, Halt> {
+        let new = self.malloc(size)?;
+        if new != Pointer::NULL.0 {
+            let contents = self.memory.free(old, self.user_span())?;
+            let kept = contents.len().min(size as usize);
+            let (target, to) = self.memory.for_writing(Pointer(new), kept)?;
+            target.copy_from(to, &contents, 0, kept);
+        }
+        Ok(new)
+    }
+
+    fn errno(&mut self) -> Result<Pointer, Halt> {
+        let errno = self.errno.map_or_else(|| self.memory.zeros(Kind::Global, 4, None), Ok)?;
+        Ok(*self.errno.insert(errno))
+    }
+}
+
+impl Process for Machine<'_> {
+    type Error = Halt;
+
+    fn load(&mut self, address: u64, count: u64) -> Result<Vec<u8>, Halt> {
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+        let bytes = self.memory.read(Pointer(address), count as usize)?.to_vec();
+        self.charge_for(bytes.len());
+        Ok(bytes)
+    }
+
+    fn load_text(&mut self, address: u64) -> Result<Vec<u8>, Halt> {
+        let length = self.memory.read_text(Pointer(address))?.len();
+        self.load(address, length as u64)
+    }
+
+    fn store(&mut self, address: u64, bytes: &[u8]) -> Result<(), Halt> {
+        if !bytes.is_empty() {
+            let (target, to) = self.memory.for_writing(Pointer(address), bytes.len())?;
+            target.set(to, bytes);
+            self.charge_for(bytes.len());
+        }
+        Ok(())
+    }
+
+    fn perform(&mut self, effect: Effect) -> Result<Reply, Halt> {
+        // A prompt must be seen before its answer is read.
+        self.flush_output()?;
+        let reply = self.world.perform(&effect).ok_or(Halt::Refused)?;
+        if reply.result < 0 {
+            let errno = self.errno()?;
+            self.store(errno.0, &reply.errno.to_le_bytes())?;
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,182 @@
+//! What each form of Cfg does.
+
+use super::Source;
+use super::assembler::{Assembler, held_as};
+use super::places::Place;
+use crate::PrimaryMap;
+use crate::cfg::{self, BlockId, Body, LocalId, Operand, Rvalue, Statement, Step, Terminator};
+use crate::decls::Callee;
+use crate::interpret::code::{Code, Label, Op, Slot};
+use crate::ty::Ty;
+
+struct Translator<'r, 'a> {
+    asm: Assembler<'r, 'a>,
+    locals: PrimaryMap<LocalId, Place>,
+    labels: PrimaryMap<BlockId, Label>,
+}
+
+pub fn function(mut asm: Assembler, body: &Body) -> Code {
+    let local = |(id, local): (LocalId, &cfg::Local)| {
+        let (ty, span) = (asm.instantiate(local.ty), local.origin.span);
+        if body.is_param(id) { asm.param(ty, span) } else { asm.variable(ty, span) }
+    };
+    let locals = body.locals.iter().map(local).collect();
+    let labels = body.blocks.keys().map(|_| asm.label()).collect();
+    let mut translator = Translator { asm, locals, labels };
+    for (id, block) in &body.blocks {
+        translator.asm.bind(translator.labels[id]);
+        block.statements.iter().for_each(|statement| translator.statement(statement));
+        translator.asm.span = block.origin.span;
+        translator.terminator(&block.terminator);
+    }
+    let result = translator.asm.routines.solver.signature(translator.asm.instance).result;
+    translator.asm.finish(result)
+}
+
+impl Translator<'_, '_> {
+    fn statement(&mut self, statement: &Statement) {
+        self.asm.span = statement.origin.span;
+        let ty = self.asm.instantiate(statement.ty);
+        // A value that is built bit by bit must not overwrite what it is built from.
+        let is_one_operation = !matches!(
+            statement.value,
+            Rvalue::Construct(..) | Rvalue::Repeat(_) | Rvalue::Erase(_)
+        );
+        let is_field = |step: &Step| matches!(step, Step::Field(..));
+        match &statement.target {
+            Some(target) if is_one_operation && target.path.iter().all(is_field) => {
+                let target = self.place(target);
+                let to = self.asm.read(target);
+                self.value(to, &statement.value, ty);
+            }
+            target => {
+                let value = self.asm.slot(ty);
+                self.value(value, &statement.value, ty);
+                if let Some(target) = target {
+                    let target = self.place(target);
+                    self.asm.write(target, value);
+                }
+            }
+        }
+    }
+
+    fn value(&mut self, to: Slot, value: &Rvalue, ty: Ty) {
+        match value {
+            Rvalue::Use(Operand::Copy(place) | Operand::Move(place)) => {
+                let place = self.place(place);
+                self.asm.read_into(to, place);
+            }
+            Rvalue::Use(constant) => {
+                let (constant, _) = self.operand(constant);
+                self.asm.copy(to, constant);
+            }
+            Rvalue::Function(callee) => {
+                let pointer = self.asm.function_pointer(Source::Function(self.callee(*callee)));
+                self.asm.copy(to, pointer);
+            }
+            Rvalue::Borrow(_, place) => {
+                let place = self.place(place);
+                self.asm.borrow_into(to, place);
+            }
+            Rvalue::Construct(variant, fields) => {
+                self.asm.begin_compound(to, ty, *variant);
+                for (index, value) in (0..).zip(self.operands(fields)) {
+                    let field = self.asm.part(to, ty, *variant, index);
+                    self.asm.copy(field, value);
+                }
+            }
+            Rvalue::Repeat(element) => {
+                let (element, _) = self.operand(element);
+                self.asm.emit(Op::Repeat { to, element });
+            }
+            Rvalue::Unary(op, a) => {
+                let (a, ty) = self.operand(a);
+                self.asm.emit(Op::Unary { to, op: *op, ty: held_as(ty), a });
+            }
+            Rvalue::Binary(op, a, b) => {
+                let ((a, ty), (b, _)) = (self.operand(a), self.operand(b));
+                self.asm.emit(Op::Binary { to, op: *op, ty: held_as(ty), a, b });
+            }
+            Rvalue::Cast(a) => {
+                let (a, from) = self.operand(a);
+                self.asm.cast(to, ty, a, from);
+            }
+            Rvalue::Tag(place) => {
+                let place = self.place(place);
+                self.asm.tag_into(to, place);
+            }
+            Rvalue::Erase(reference) => {
+                let (reference, reference_ty) = self.operand(reference);
+                self.asm.erase(to, ty, reference, reference_ty);
+            }
+            Rvalue::Call(callee, args) => {
+                let args = self.operands(args);
+                self.asm.call(to, self.callee(*callee), args);
+            }
+            Rvalue::Invoke(callable, args) => {
+                // An operand is a value, so what a closure changes in itself is changed in a copy.
+                let (value, ty) = self.operand(callable);
+                let callable = self.asm.variable(ty, self.asm.span);
+                self.asm.write(callable, value);
+                let args = self.operands(args);
+                self.asm.invoke(to, callable, args);
+            }
+            Rvalue::Mlir(block, inputs) => {
+                let inputs = self.operands(inputs);
+                self.asm.mlir(to, ty, block, inputs);
+            }
+        }
+    }
+
+    fn terminator(&mut self, terminator: &Terminator) {
+        match *terminator {
+            Terminator::Goto(next) => self.asm.emit(Op::Jump(self.labels[next])),
+            Terminator::If(ref condition, yes, no) => {
+                let (condition, _) = self.operand(condition);
+                self.asm.emit(Op::Branch { condition, yes: self.labels[yes], no: self.labels[no] });
+            }
+            Terminator::Switch(ref value, ref cases, otherwise) => {
+                let ((value, ty), otherwise) = (self.operand(value), self.labels[otherwise]);
+                let cases = cases.iter().map(|&(case, block)| (case, self.labels[block])).collect();
+                self.asm.emit(Op::Switch { value, ty: held_as(ty), cases, otherwise });
+            }
+            Terminator::Return(ref value) => {
+                let (value, _) = self.operand(value);
+                self.asm.return_value(value);
+            }
+            Terminator::Unreachable => self.asm.unreachable(),
+        }
+    }
+
+    fn callee(&self, callee: Callee) -> Callee {
+        Callee { args: callee.args.map(|ty| self.asm.instantiate(ty)), ..callee }
+    }
+
+    fn place(&mut self, place: &cfg::Place) -> Place {
+        place.path.iter().fold(self.locals[place.local], |place, &step| match step {
+            Step::Deref => self.asm.deref(place),
+            Step::Field(variant, index) => self.asm.field(place, variant, index),
+            Step::Index(index) => {
+                let value = self.asm.read(self.locals[index]);
+                self.asm.element(place, value, self.locals[index].ty)
+            }
+        })
+    }
+
+    fn operand(&mut self, operand: &Operand) -> (Slot, Ty) {
+        match operand {
+            Operand::Copy(place) | Operand::Move(place) => {
+                let place = self.place(place);
+                (self.asm.read(place), place.ty)
+            }
+            Operand::Constant(constant, ty) => {
+                let ty = self.asm.instantiate(*ty);
+                (self.asm.constant(constant, ty), ty)
+            }
+        }
+    }
+
+    fn operands(&mut self, operands: &[Operand]) -> Vec<Slot> {
+        operands.iter().map(|operand| self.operand(operand).0).collect()
+    }
+}

@@ -1,0 +1,112 @@
+//! Blocks, branches and jumps.
+
+use super::Translator;
+use crate::core::{ExprId, ExprKind, Join, LocalId};
+use crate::interpret::code::{Label, Op, Slot};
+use crate::interpret::translate::assembler::held_as;
+use crate::prim::LogicOp;
+
+/// What a label stands for.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    Loop { top: Label, exit: Label, result: Slot },
+    Join { start: Label, params: &'a [LocalId] },
+}
+
+impl<'a> Translator<'_, 'a> {
+    pub(super) fn control(&mut self, to: Slot, id: ExprId) -> Option<()> {
+        use ExprKind::*;
+        let end = self.asm.label();
+        match self.body.exprs[id].kind {
+            Block(ref statements, last) => {
+                self.values(statements)?;
+                last.map_or(Some(()), |last| self.evaluate(to, last))?;
+            }
+            Unsafe(block) => self.evaluate(to, block)?,
+            Logic(op, left, right) => {
+                self.evaluate(to, left)?;
+                self.asm.jump_unless(to, op == LogicOp::And, end);
+                let right = self.value(right);
+                right.into_iter().for_each(|right| self.asm.copy(to, right));
+            }
+            If(condition, then, otherwise) => {
+                let (condition, [yes, no]) =
+                    (self.value(condition)?, [(); 2].map(|()| self.asm.label()));
+                self.asm.emit(Op::Branch { condition, yes, no: otherwise.map_or(end, |_| no) });
+                self.branch(yes, to, then, end);
+                otherwise.into_iter().for_each(|otherwise| self.branch(no, to, otherwise, end));
+            }
+            Switch(tested, ref cases, last) => {
+                let (value, ty) = (self.value(tested)?, held_as(self.ty(tested)));
+                let labels: Box<[_]> =
+                    cases.iter().map(|case| (case.0, self.asm.label())).collect();
+                let otherwise = self.asm.label();
+                self.asm.emit(Op::Switch { value, ty, cases: labels.clone(), otherwise });
+                for (&(_, label), &(_, body)) in labels.iter().zip(cases) {
+                    self.branch(label, to, body, end);
+                }
+                match last {
+                    Some(last) => self.branch(otherwise, to, last, end),
+                    None => {
+                        self.asm.bind(otherwise);
+                        self.asm.unreachable();
+                    }
+                }
+            }
+            Joins(first, ref joins) => self.joins(to, first, joins, end),
+            Jump(label, ref args) => {
+                let Target::Join { start, params } = self.targets[&label] else { wrong_label() };
+                for (&param, value) in params.iter().zip(self.values(args)?) {
+                    let param = self.local(param);
+                    self.asm.write(param, value);
+                }
+                self.asm.emit(Op::Jump(start));
+            }
+            Loop(label, body) => {
+                let (top, discarded) = (self.asm.label(), self.asm.slot(self.ty(body)));
+                self.targets.insert(label, Target::Loop { top, exit: end, result: to });
+                self.branch(top, discarded, body, top);
+            }
+            Break(label, value) => {
+                let Target::Loop { exit, result, .. } = self.targets[&label] else { wrong_label() };
+                value.map_or(Some(()), |value| self.evaluate(result, value))?;
+                self.asm.emit(Op::Jump(exit));
+            }
+            Continue(label) => {
+                let Target::Loop { top, .. } = self.targets[&label] else { wrong_label() };
+                self.asm.emit(Op::Jump(top));
+            }
+            Return(value) => {
+                let value = value.map_or(Some(Slot::default()), |value| self.value(value))?;
+                self.asm.return_value(value);
+            }
+            _ => unreachable!("only control flow is sent here"),
+        }
+        self.asm.bind(end);
+        Some(())
+    }
+
+    /// From `start`, evaluates `body` and goes on at `end`.
+    pub(super) fn branch(&mut self, start: Label, to: Slot, body: ExprId, end: Label) {
+        self.asm.bind(start);
+        if self.evaluate(to, body).is_some() {
+            self.asm.emit(Op::Jump(end));
+        }
+    }
+
+    fn joins(&mut self, to: Slot, first: ExprId, joins: &'a [Join], end: Label) {
+        let starts: Vec<Label> = joins.iter().map(|_| self.asm.label()).collect();
+        for (join, &start) in joins.iter().zip(&starts) {
+            self.targets.insert(join.label, Target::Join { start, params: &join.params });
+        }
+        let here = self.asm.label();
+        self.branch(here, to, first, end);
+        for (join, start) in joins.iter().zip(starts) {
+            self.branch(start, to, join.body, end);
+        }
+    }
+}
+
+fn wrong_label() -> ! {
+    unreachable!("the verifier keeps loops and join points apart")
+}

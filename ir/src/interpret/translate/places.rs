@@ -1,0 +1,147 @@
+//! Places. One that is reached without a pointer is just a slot, and costs nothing to find.
+
+use super::assembler::{Assembler, held_as};
+use crate::Span;
+use crate::decls::VariantId;
+use crate::interpret::code::{ADDRESS, Address, Op, Slot};
+use crate::prim::{Prim, Scalar};
+use crate::ty::{Ty, TyKind};
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub ty: Ty,
+    base: Base,
+    offset: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Base {
+    /// A whole variable or temporary, and where it is written in the source.
+    Variable(Slot, Span),
+    /// What the pointer in this slot points at.
+    Pointer(Slot),
+}
+
+impl Place {
+    pub fn variable(slot: Slot, ty: Ty, declared_at: Span) -> Place {
+        Place { ty, base: Base::Variable(slot, declared_at), offset: 0 }
+    }
+
+    /// A value of type `ty` that a pointer points at.
+    pub fn behind(pointer: Slot, ty: Ty) -> Place {
+        Place { ty, base: Base::Pointer(pointer), offset: 0 }
+    }
+}
+
+impl Assembler<'_, '_> {
+    pub fn variable(&mut self, ty: Ty, declared_at: Span) -> Place {
+        Place::variable(self.slot(ty), ty, declared_at)
+    }
+
+    /// The next parameter.
+    pub fn param(&mut self, ty: Ty, declared_at: Span) -> Place {
+        let slot = self.slot(ty);
+        self.add_param(slot);
+        Place::variable(slot, ty, declared_at)
+    }
+
+    pub fn deref(&mut self, pointer: Place) -> Place {
+        Place::behind(self.read(pointer), pointer.ty.pointee().expect("the IR is verified"))
+    }
+
+    pub fn field(&self, whole: Place, variant: VariantId, index: u32) -> Place {
+        let (offset, ty) = self.routines.part(whole.ty, variant, index);
+        Place { ty, offset: whole.offset.saturating_add(offset), ..whole }
+    }
+
+    /// An element of an array, or the one so many places on from a raw pointer.
+    pub fn element(&mut self, whole: Place, index: Slot, index_ty: Ty) -> Place {
+        let (first, length) = match whole.ty.kind() {
+            TyKind::Array(_, length) => (self.address(whole), Some(length)),
+            _ => (Address { pointer: self.read(whole), offset: 0 }, None),
+        };
+        let element = whole.ty.element().expect("the IR is verified");
+        let (to, stride) = (self.slot(Ty::prim(ADDRESS)), self.routines.size(element));
+        self.emit(Op::Index { to, first, index, ty: held_as(index_ty), stride, length });
+        Place::behind(to, element)
+    }
+
+    /// The place's own slot, if it is in the frame.
+    pub fn in_frame(&self, place: Place) -> Option<Slot> {
+        let Base::Variable(whole, _) = place.base else { return None };
+        Some(whole.part(place.offset, self.routines.size(place.ty)))
+    }
+
+    /// A slot that holds the place's value for as long as nothing changes the place.
+    pub fn read(&mut self, place: Place) -> Slot {
+        self.in_frame(place).unwrap_or_else(|| {
+            let to = self.slot(place.ty);
+            self.read_into(to, place);
+            to
+        })
+    }
+
+    pub fn read_into(&mut self, to: Slot, place: Place) {
+        use TyKind::*;
+        match self.in_frame(place) {
+            Some(from) => self.copy(to, from),
+            None if to.size == 0 => {}
+            None => {
+                let must_be_set = matches!(place.ty.kind(), Prim(_) | Ref(..) | Ptr(..) | FnPtr(_));
+                let from = self.address(place);
+                self.emit(Op::Load { to, from, must_be_set });
+            }
+        }
+    }
+
+    pub fn write(&mut self, place: Place, from: Slot) {
+        match self.in_frame(place) {
+            Some(to) => self.copy(to, from),
+            None if from.size == 0 => {}
+            None => {
+                let to = self.address(place);
+                self.emit(Op::Store { to, from });
+            }
+        }
+    }
+
+    pub fn borrow_into(&mut self, to: Slot, place: Place) {
+        let from = self.address(place);
+        self.emit(Op::Offset { to, from });
+    }
+
+    pub fn borrow(&mut self, place: Place) -> Slot {
+        let to = self.slot(Ty::prim(ADDRESS));
+        self.borrow_into(to, place);
+        to
+    }
+
+    fn address(&mut self, place: Place) -> Address {
+        let pointer = match place.base {
+            Base::Pointer(pointer) => pointer,
+            Base::Variable(variable, declared_at) => {
+                let known = self.addresses.get(&variable).copied();
+                let pointer = known.unwrap_or_else(|| self.slot(Ty::prim(ADDRESS)));
+                self.addresses.insert(variable, pointer);
+                self.emit(Op::Borrow { pointer, variable, declared_at });
+                pointer
+            }
+        };
+        Address { pointer, offset: place.offset }
+    }
+
+    /// The number of the variant that is in `place`, as a `u32`.
+    pub fn tag_into(&mut self, to: Slot, place: Place) {
+        let (tag, ty) = match self.routines.layout(place.ty).tag.map(Ty::prim) {
+            Some(ty) => (self.read(Place { ty, ..place }), ty),
+            None => (self.scalar(Scalar::ZERO, Prim::U32), Ty::prim(Prim::U32)),
+        };
+        self.cast(to, Ty::prim(Prim::U32), tag, ty);
+    }
+
+    pub fn tag(&mut self, place: Place) -> Slot {
+        let to = self.slot(Ty::prim(Prim::U32));
+        self.tag_into(to, place);
+        to
+    }
+}

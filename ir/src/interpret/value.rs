@@ -1,0 +1,81 @@
+//! The arguments and results of a run, and how they lie in memory.
+
+use super::code::{ADDRESS, Halt};
+use super::machine::Machine;
+use super::memory::Pointer;
+use crate::EntityRef;
+use crate::decls::VariantId;
+use crate::prim::{Prim, Scalar};
+use crate::ty::{Ty, TyKind};
+
+/// A value, seen from outside the interpreter. Its type says what it means.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum Value {
+    Scalar(Scalar),
+    /// A `*const i8` that is not null: the bytes before its NUL.
+    Text(Vec<u8>),
+    /// Any other pointer or reference. Only the null pointer means anything in another run.
+    Address(Pointer),
+    /// A struct, tuple, array or variant. `void` has no parts.
+    Compound(VariantId, Vec<Value>),
+}
+
+impl Machine<'_> {
+    /// Puts a value on the stack at `at`.
+    pub fn write_value(&mut self, at: usize, ty: Ty, value: &Value) -> Result<(), Halt> {
+        let address = |pointer: Pointer| (ADDRESS, ADDRESS.wrap(pointer.0.into()));
+        let (prim, scalar) = match value {
+            Value::Scalar(scalar) => (ty.as_prim().expect("a scalar is given for one"), *scalar),
+            Value::Text(text) => address(self.memory.text(text)?),
+            Value::Address(pointer) => address(*pointer),
+            Value::Compound(variant, values) => {
+                let parts = self.parts(ty, *variant);
+                assert_eq!(parts.len(), values.len(), "each field needs a value");
+                for ((offset, ty), value) in parts.into_iter().zip(values) {
+                    self.write_value(at + offset, ty, value)?;
+                }
+                let Some(tag) = self.routines.layout(ty).tag else { return Ok(()) };
+                (tag, tag.wrap(variant.index() as u128))
+            }
+        };
+        self.memory.stack.set_scalar(at, prim, scalar);
+        Ok(())
+    }
+
+    /// The value that is on the stack at `at`.
+    pub fn read_value(&self, at: usize, ty: Ty) -> Result<Value, Halt> {
+        let scalar = |prim: Prim| self.memory.stack.scalar(at, prim).ok_or(Halt::Unset);
+        Ok(match ty.kind() {
+            TyKind::Prim(prim) => Value::Scalar(scalar(prim)?),
+            TyKind::Ref(..) | TyKind::Ptr(..) | TyKind::FnPtr(_) => {
+                match Pointer(scalar(ADDRESS)?.bits() as u64) {
+                    text if ty == Ty::TEXT && text != Pointer::NULL => {
+                        Value::Text(self.memory.read_text(text)?.to_vec())
+                    }
+                    pointer => Value::Address(pointer),
+                }
+            }
+            _ => {
+                let tag = self.routines.layout(ty).tag.map_or(Ok(Scalar::ZERO), scalar)?;
+                let variant = VariantId::new(tag.bits() as usize);
+                let adt = self.routines.solver.decls.adt_of(ty);
+                if ty == Ty::NEVER || adt.is_some_and(|adt| !adt.variants.is_valid(variant)) {
+                    return Err(Halt::Undefined("a result that is no value of its type".into()));
+                }
+                let parts = self.parts(ty, variant).into_iter();
+                let values = parts.map(|(offset, ty)| self.read_value(at + offset, ty));
+                Value::Compound(variant, values.collect::<Result<_, _>>()?)
+            }
+        })
+    }
+
+    /// The offset and type of each field or element.
+    fn parts(&self, ty: Ty, variant: VariantId) -> Vec<(usize, Ty)> {
+        let count = match ty.kind() {
+            TyKind::Array(_, length) => length as usize,
+            _ => self.routines.solver.decls.field_types(ty, variant).len(),
+        };
+        let parts = (0..count as u32).map(|index| self.routines.part(ty, variant, index));
+        parts.map(|(offset, ty)| (offset as usize, ty)).collect()
+    }
+}
