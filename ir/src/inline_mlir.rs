@@ -1,7 +1,6 @@
 //! An `mlir!` block, which every IR carries unchanged to the back end.
 
 use crate::decls::{Callee, Decls};
-use crate::prim::Prim;
 use crate::ty::Ty;
 use crate::{Span, Symbol};
 
@@ -60,8 +59,8 @@ impl InlineMlir {
 /// A type as the text of an `mlir!` block spells it. MLIR's integers have no sign.
 fn in_mlir(ty: Ty, decls: &Decls) -> String {
     match ty.as_prim() {
-        Some(Prim::F32 | Prim::F64) | None => decls.show(ty).to_string(),
-        Some(prim) => format!("i{}", prim.bits()),
+        Some(prim) if !prim.is_float() => format!("i{}", prim.bits()),
+        _ => decls.show(ty).to_string(),
     }
 }
 

@@ -25,6 +25,8 @@ pub enum Lang {
     Fn,
     FnMut,
     FnOnce,
+    Numeric,
+    Floating,
 
     // Operators.
     Add,

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use half::{bf16, f16};
+
 use crate::Symbol;
 
 #[derive(
@@ -32,6 +34,8 @@ pub enum Prim {
     U64,
     U128,
     Usize,
+    F16,
+    Bf16,
     F32,
     F64,
 }
@@ -41,7 +45,7 @@ impl Prim {
         match self {
             Prim::Bool => 1,
             Prim::I8 | Prim::U8 => 8,
-            Prim::I16 | Prim::U16 => 16,
+            Prim::I16 | Prim::U16 | Prim::F16 | Prim::Bf16 => 16,
             Prim::I32 | Prim::U32 | Prim::F32 => 32,
             Prim::I64 | Prim::U64 | Prim::Usize | Prim::F64 => 64,
             Prim::I128 | Prim::U128 => 128,
@@ -49,7 +53,12 @@ impl Prim {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Prim::F32 | Prim::F64)
+        self >= Prim::F16
+    }
+
+    /// Whether this is a 16-bit float.
+    pub fn is_half(self) -> bool {
+        matches!(self, Prim::F16 | Prim::Bf16)
     }
 
     pub fn is_integer(self) -> bool {
@@ -86,11 +95,50 @@ impl Prim {
 
     /// `value`, rounded to this float type.
     pub fn float(self, value: f64) -> Scalar {
+        // `half` rounds an `f64` twice, but an `f32` once.
+        let single = || {
+            let bits = round_to_odd(value.to_bits().into(), BELOW_HALF_PRECISION.into());
+            f64::from_bits(bits as u64) as f32
+        };
         match self {
+            Prim::F16 => Scalar(f16::from_f32(single()).to_bits().into()),
+            Prim::Bf16 => Scalar(bf16::from_f32(single()).to_bits().into()),
             Prim::F32 => Scalar((value as f32).to_bits().into()),
             _ => Scalar(value.to_bits().into()),
         }
     }
+
+    /// A decimal number with no sign, such as `2.5e-3`, rounded once to this float type.
+    pub fn parse_float(self, text: &str) -> Option<Scalar> {
+        if self == Prim::F32 {
+            return Some(self.float(text.parse::<f32>().ok()?.into()));
+        }
+        let near: f64 = text.parse().ok()?;
+        let [below, above] = [near.next_down(), near.next_up()].map(|it| self.float(it));
+        if !self.is_half() || near == 0.0 || below == above {
+            return Some(self.float(near));
+        }
+        // `near` may be a tie that the text is not. Only the digits can tell.
+        let digits = |text: &str| {
+            let before_exponent = text.split(['e', 'E']).next().unwrap_or(text);
+            before_exponent.replace('.', "").trim_matches('0').to_owned()
+        };
+        Some(match digits(text).cmp(&digits(&format!("{near:.200e}"))) {
+            std::cmp::Ordering::Less => below,
+            std::cmp::Ordering::Equal => self.float(near),
+            std::cmp::Ordering::Greater => above,
+        })
+    }
+}
+
+/// The bits of an `f64` that lie over two places beyond the precision of a 16-bit float.
+pub const BELOW_HALF_PRECISION: u64 = (1 << 40) - 1;
+
+/// Clears the low bits that `mask` has, and sets the next one if any was set. Rounding the result
+/// to two or more bits fewer is then the same as rounding `bits` (Boldo and Melquiond, "Emulation
+/// of FMA and Correctly Rounded Sums: Proved Algorithms Using Rounding to Odd", 2008).
+fn round_to_odd(bits: u128, mask: u128) -> u128 {
+    (bits | ((bits & mask) + mask)) & !mask
 }
 
 /// The bits of a number or `bool`, zero-extended. Its [`Prim`] says what they mean.
@@ -112,9 +160,11 @@ impl Scalar {
         (self.bits() as i128) << spare >> spare
     }
 
-    /// The value of a float. Every `f32` is exactly an `f64`.
+    /// The value of a float. Each of the narrower ones is exactly an `f64`.
     pub fn float(self, ty: Prim) -> f64 {
         match ty {
+            Prim::F16 => f16::from_bits(self.bits() as u16).into(),
+            Prim::Bf16 => bf16::from_bits(self.bits() as u16).into(),
             Prim::F32 => f32::from_bits(self.bits() as u32).into(),
             _ => f64::from_bits(self.bits() as u64),
         }
@@ -124,7 +174,7 @@ impl Scalar {
     pub fn show(self, ty: Prim) -> impl fmt::Display {
         fmt::from_fn(move |f| match ty {
             Prim::Bool => write!(f, "{}", self.bits() != 0),
-            Prim::F32 => write!(f, "{:?}", self.float(ty) as f32),
+            Prim::F16 | Prim::Bf16 | Prim::F32 => write!(f, "{:?}", self.float(ty) as f32),
             Prim::F64 => write!(f, "{:?}", self.float(ty)),
             _ if ty.is_signed() => write!(f, "{}", self.signed(ty)),
             _ => write!(f, "{}", self.bits()),
@@ -267,7 +317,7 @@ impl BinaryOp {
     fn compare(self, ty: Prim, a: Scalar, b: Scalar) -> bool {
         use std::cmp::Ordering::*;
         let order = match ty {
-            Prim::F32 | Prim::F64 => a.float(ty).partial_cmp(&b.float(ty)),
+            _ if ty.is_float() => a.float(ty).partial_cmp(&b.float(ty)),
             _ if ty.is_signed() => Some(a.signed(ty).cmp(&b.signed(ty))),
             _ => Some(a.cmp(&b)),
         };
@@ -308,6 +358,12 @@ pub fn cast(value: Scalar, from: Prim, to: Prim) -> Result<Scalar, Trap> {
         // Going through `f64` would round a wide integer twice.
         (false, true) if to == Prim::F32 => {
             to.float(f64::from(if from.is_signed() { signed as f32 } else { unsigned as f32 }))
+        }
+        (false, true) if to.is_half() => {
+            let negative = from.is_signed() && signed < 0;
+            let size = if negative { signed.unsigned_abs() } else { unsigned };
+            let exact = round_to_odd(size, u128::MAX >> (size | 1).leading_zeros() >> 24) as f64;
+            to.float(if negative { -exact } else { exact })
         }
         (false, true) => to.float(if from.is_signed() { signed as f64 } else { unsigned as f64 }),
         (false, false) => {

@@ -217,6 +217,11 @@ impl<'a> Solver<'a> {
         ty.as_prim().is_some() || self.may_hold(self.goal(Lang::Copy, ty))
     }
 
+    /// Whether `as` converts this type: it is a primitive, or a bound says that it is a number.
+    pub fn is_scalar(&self, ty: Ty) -> bool {
+        ty.as_prim().is_some() || self.assumed_traits().any(|it| it == self.goal(Lang::Numeric, ty))
+    }
+
     fn built_in(&self, goal: TraitRef, depth: usize) -> Option<bool> {
         use TyKind::*;
         let (decls, subject) = (self.decls, goal.self_ty());
@@ -236,6 +241,9 @@ impl<'a> Solver<'a> {
                     decls.field_types(subject, EntityRef::new(0)).into_iter().all(holds_for)
                 }),
             };
+        }
+        if let Some(kinds) = decls.number_kinds(goal.id) {
+            return Some(kinds.iter().any(|kind| kind.admits(subject)));
         }
         decls.call_kind_of(goal.id)?;
         match subject.kind() {
@@ -397,6 +405,15 @@ impl Decls {
     pub fn call_kind_of(&self, id: TraitId) -> Option<CallKind> {
         let kinds = [CallKind::Fn, CallKind::FnMut, CallKind::FnOnce];
         kinds.into_iter().find(|kind| self.is_lang(Def::Trait(id), kind.lang()))
+    }
+
+    /// For `Numeric` and `Floating`, the kinds of number that have the trait.
+    pub fn number_kinds(&self, id: TraitId) -> Option<&'static [VarKind]> {
+        match Def::Trait(id) {
+            it if self.is_lang(it, Lang::Numeric) => Some(&[VarKind::Integer, VarKind::Float]),
+            it if self.is_lang(it, Lang::Floating) => Some(&[VarKind::Float]),
+            _ => None,
+        }
     }
 
     /// `FnOnce::Output`.

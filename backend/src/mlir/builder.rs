@@ -100,6 +100,8 @@ impl<'c> Builder<'c> {
 
     pub fn prim(&self, prim: Prim) -> Type<'c> {
         match prim {
+            // A `bf16` is held as an integer: see `halves`.
+            Prim::F16 => Type::float16(self.context),
             Prim::F32 => Type::float32(self.context),
             Prim::F64 => Type::float64(self.context),
             _ => IntegerType::new(self.context, prim.bits()).into(),
@@ -141,7 +143,7 @@ impl<'c> Builder<'c> {
         // The C interface takes only an `i64` or an `f64`, and converting a NaN may change it.
         if prim.bits() > 64 || prim.is_float() && value.float(prim).is_nan() {
             self.parse(&format!("{:#x} : {ty}", value.bits()))
-        } else if prim.is_float() {
+        } else if prim.is_float() && prim != Prim::Bf16 {
             FloatAttribute::new(self.context, ty, value.float(prim)).into()
         } else {
             IntegerAttribute::new(ty, value.signed(prim) as i64).into()

@@ -116,6 +116,9 @@ impl<'c> Items<'c> {
     fn type_in_block(&mut self, ty: Ty, span: Span) -> Result<Type<'c>, Diagnostic> {
         match (self.repr(ty), ty.kind()) {
             (_, TyKind::Array(..)) => Err(Diagnostic::unsupported(span, "tensors in `mlir!`")),
+            (_, TyKind::Prim(vx_ir::prim::Prim::Bf16)) => {
+                Err(Diagnostic::unsupported(span, "`bf16` values in `mlir!`").help("pass an `f32`"))
+            }
             (Repr::Scalar(scalar), kind) if !matches!(kind, TyKind::Adt(..)) => Ok(scalar),
             _ => {
                 let shown = self.decls.show(ty);

@@ -28,6 +28,7 @@ pub(crate) mod builder;
 mod calls;
 mod constants;
 mod function;
+mod halves;
 pub(crate) mod inline;
 mod items;
 mod operators;

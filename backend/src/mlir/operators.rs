@@ -8,9 +8,11 @@ use melior::dialect::arith::{CmpfPredicate, CmpiPredicate};
 use vx_ir::prim::{BinaryOp, Prim, UnaryOp};
 
 use super::builder::{Builder, Value};
+use super::halves;
 
 pub fn unary<'c>(build: &Builder<'c>, op: UnaryOp, prim: Prim, a: Value<'c>) -> Value<'c> {
     match op {
+        UnaryOp::Neg if prim.is_half() => halves::negate(build, a, prim),
         UnaryOp::Neg if prim.is_float() => build.arithmetic("llvm.fneg", &[a]),
         UnaryOp::Neg => build.arithmetic("llvm.sub", &[build.integer(0, prim), a]),
         UnaryOp::Not => build.arithmetic("llvm.xor", &[a, build.constant(prim.wrap(!0), prim)]),
@@ -28,6 +30,15 @@ pub fn binary<'c>(
     use BinaryOp::*;
     use {CmpfPredicate as F, CmpiPredicate as I};
 
+    if prim.is_half() {
+        let [a, b] = [a, b].map(|it| halves::widen(build, it, prim));
+        let wide = binary(build, op, Prim::F32, a, b);
+        return if op.is_comparison() {
+            wide
+        } else {
+            halves::narrow(build, wide, Prim::F32, prim)
+        };
+    }
     let by_type = |signed, unsigned, float| {
         let integer = if prim.is_signed() { signed } else { unsigned };
         build.arithmetic(if prim.is_float() { float } else { integer }, &[a, b])
@@ -72,6 +83,11 @@ pub fn binary<'c>(
 pub fn cast<'c>(build: &Builder<'c>, value: Value<'c>, from: Prim, to: Prim) -> Value<'c> {
     let ty = build.prim(to);
     let name = match (from.is_float(), to.is_float(), to.bits().cmp(&from.bits())) {
+        _ if from == to => return value,
+        _ if from.is_half() => {
+            return cast(build, halves::widen(build, value, from), Prim::F32, to);
+        }
+        _ if to.is_half() => return halves::narrow(build, value, from, to),
         (true, false, _) => return saturate(build, value, to),
         (false, true, _) if from.is_signed() => "llvm.sitofp",
         (false, true, _) => "llvm.uitofp",

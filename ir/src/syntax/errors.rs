@@ -126,7 +126,7 @@ pub fn unsupported_item(input: Input) -> Option<Diagnostic> {
 }
 
 pub fn unsupported_number_type(name: &str, span: Span) -> Option<Diagnostic> {
-    matches!(name, "f16" | "bf16" | "i4" | "u4" | "f8e4m3" | "f8e5m2" | "f4e2m1")
+    matches!(name, "i4" | "u4" | "f8e4m3" | "f8e5m2" | "f4e2m1")
         .then(|| Diagnostic::unsupported(span, &format!("the number type `{name}`")))
 }
 

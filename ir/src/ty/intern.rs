@@ -34,8 +34,8 @@ const fn leaf(kind: TyKind, flags: u8) -> Interned {
     Interned { kind, flags, size: 1 }
 }
 
-static PRIMS: [Interned; 14] = {
-    let mut prims = [const { leaf(TyKind::Never, 0) }; 14];
+static PRIMS: [Interned; 16] = {
+    let mut prims = [const { leaf(TyKind::Never, 0) }; 16];
     let mut index = 0;
     while index < prims.len() {
         prims[index].kind = TyKind::Prim(<Prim as strum::VariantArray>::VARIANTS[index]);

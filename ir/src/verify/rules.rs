@@ -183,9 +183,8 @@ impl<'a, B> Rules<'a, B> {
     /// `also` is whether the IR allows this cast beside those that every IR does.
     pub fn cast(&self, from: Ty, to: Ty, also: bool) -> Check {
         let allowed = match to.kind() {
-            TyKind::Prim(_) => from.as_prim().is_some(),
             TyKind::Ptr(..) => from.pointee().is_some() || is_integer(from),
-            _ => false,
+            _ => self.solver.is_scalar(from) && self.solver.is_scalar(to),
         };
         require!(allowed || also, "a `{}` cannot be cast to `{}`", self.show(from), self.show(to))
     }

@@ -169,6 +169,10 @@ fn built_in_rules(solver: &Solver, decl: &ImplDecl, of_trait: TraitRef) -> Resul
             Diagnostic::unsupported(decl.span, "impls of the `Fn` traits").help("use a closure")
         );
     }
+    if decls.number_kinds(of_trait.id).is_some() {
+        let headline = format!("only the built-in number types are `{}`", decls.show(of_trait.id));
+        return Err(Diagnostic::new(Code::OrphanImpl, decl.span, headline));
+    }
     let TyKind::Adt(adt, args) = decl.self_ty.kind() else { return Ok(()) };
     let mut fields = decls.adts[adt].variants.values().flat_map(|variant| &variant.fields);
     if is(Lang::Copy)

@@ -70,7 +70,7 @@ fn a_feature_that_we_lack_is_named() {
         ("fn f() { fn g() {} }", "items inside functions"),
         ("fn f() { a @ b }", "`@`"),
         ("fn f(a : Tensor<T, [?]>) {}", "run-time tensor extents"),
-        ("fn f() { 1.5bf16 }", "`bf16`"),
+        ("fn f() { 1u4 }", "`u4`"),
         ("fn f(a : unsafe fn()) {}", "`unsafe fn` types"),
         ("#[lang] fn f() {}", "`#[lang]`"),
     ] {

@@ -116,6 +116,14 @@ fn linkage(decls: &Decls, id: FnId, syntax: &Function, cx: &mut Cx) -> Linkage {
         cx.report(Diagnostic::unsupported(decl.span, feature).help("pass a pointer"));
     }
 
+    let bf16 = Ty::prim(vx_ir::prim::Prim::Bf16);
+    if matches!(syntax.kind, FunctionKind::Exported | FunctionKind::Foreign)
+        && (params.contains(&bf16) || result == bf16)
+    {
+        let feature = "`bf16` by value in calls to or from C";
+        cx.report(Diagnostic::unsupported(decl.span, feature).help("pass an `f32`"));
+    }
+
     let is_public = decl.visibility == Visibility::Public && !matches!(decl.owner, Owner::Trait(_));
     let is_own = decl.module == decls.entry_module() && decl.kind == FnKind::Defined;
     match decls.main {

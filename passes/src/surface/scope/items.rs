@@ -21,8 +21,16 @@ impl Namespace {
 }
 
 /// The traits that mean the library's where no other of that name is visible.
-const AMBIENT_TRAITS: [Lang; 6] =
-    [Lang::Copy, Lang::Clone, Lang::Drop, Lang::Fn, Lang::FnMut, Lang::FnOnce];
+const AMBIENT_TRAITS: [Lang; 8] = [
+    Lang::Copy,
+    Lang::Clone,
+    Lang::Drop,
+    Lang::Fn,
+    Lang::FnMut,
+    Lang::FnOnce,
+    Lang::Numeric,
+    Lang::Floating,
+];
 
 impl Scope<'_> {
     /// The item called `name`, if there is one. A name that a macro wrote is first looked for where

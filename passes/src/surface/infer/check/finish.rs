@@ -127,7 +127,7 @@ impl Checker<'_> {
                     || b == Ty::VOID
                     || from_literal && b == Ty::prim(Prim::U8)
             }
-            _ => false,
+            _ => to != Ty::BOOL && self.solver.is_scalar(from) && self.solver.is_scalar(to),
         }
     }
 

@@ -56,6 +56,9 @@ impl Checker<'_> {
         negative: bool,
         hint: Option<Ty>,
     ) -> ExprId {
+        if let Some(cast) = self.generic_literal(origin, literal, negative, hint) {
+            return cast;
+        }
         let (constant, ty) =
             self.constant(literal, negative, hint, origin.span, Code::LiteralOutOfRange);
         self.add(origin, ExprKind::Constant(constant), ty)
@@ -144,9 +147,7 @@ impl Number {
                 return ty.integer(bits.bits(), self.negative);
             }
             Literal::Integer(bits, _) => vx_ir::prim::cast(bits, Prim::U128, ty).ok()?.float(ty),
-            // Rounding to `f64` and then to `f32` can differ from rounding once.
-            Literal::Float(digits, _) if ty == Prim::F32 => digits.parse::<f32>().ok()?.into(),
-            Literal::Float(digits, _) => digits.parse::<f64>().ok()?,
+            Literal::Float(digits, _) => ty.parse_float(&digits)?.float(ty),
             Literal::Bool(_) | Literal::Text(_) => unreachable!("only numbers wait for a type"),
         };
         magnitude.is_finite().then(|| ty.float(if self.negative { -magnitude } else { magnitude }))

@@ -7,6 +7,7 @@ mod construct;
 mod control;
 mod exprs;
 mod finish;
+mod generic_numbers;
 mod literals;
 mod members;
 mod obligations;

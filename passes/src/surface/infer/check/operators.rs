@@ -14,7 +14,7 @@ use super::coerce::Site;
 use super::obligations::{Cause, Reason};
 use super::{Checker, Expect};
 use crate::pass::prelude::*;
-use crate::surface::unify::{is_open, is_primitive};
+use crate::surface::unify::{is_generic, is_open, is_primitive};
 
 impl Checker<'_> {
     pub(super) fn unary(
@@ -96,7 +96,8 @@ impl Checker<'_> {
 
     /// Checks an operand. Only a number type is any guide to it, since `a * b` may mix others.
     fn operand(&mut self, operand: surface::ExprId, like: Option<Ty>) -> ExprId {
-        let number = like.map(|ty| self.behind_references(ty)).filter(|&ty| is_primitive(ty));
+        let number =
+            like.map(|ty| self.behind_references(ty)).filter(|&ty| self.guides_literals(ty));
         self.check(operand, number.map_or(Expect::Anything, Expect::Type))
     }
 
@@ -288,9 +289,13 @@ impl Checker<'_> {
             Some(_) => true,
             None => matches!(target.kind(), TyKind::DynFn(_)),
         };
+        let is_float = matches!(self.as_number(operand), Some(Literal::Float(..)));
+        let target = self.unknowns.shallow(target);
+        let hint = if is_float && is_generic(target) { Ty::prim(Prim::F64) } else { target };
         let operand =
-            self.check(operand, if takes_target { Expect::Type(target) } else { Expect::Anything });
+            self.check(operand, if takes_target { Expect::Type(hint) } else { Expect::Anything });
         let found = self.sharpen(self.exprs[operand].ty);
+        self.generic_cast(origin, found, target);
         match (found.pointee(), target.pointee()) {
             _ if found == Ty::NEVER => operand,
             _ if matches!(target.kind(), TyKind::DynFn(_))
