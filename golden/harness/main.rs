@@ -2,18 +2,31 @@
 //!
 //! To add a kind of test, write a module with a `tests` function and add it to `KINDS`.
 
+mod command_line;
+mod determinism;
+mod library;
+mod looking;
+mod pipeline;
 mod programs;
 mod refused;
 mod run;
+mod showcase;
 mod snapshots;
+mod stages;
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
 
 #[rustfmt::skip]
 const KINDS: &[fn() -> Vec<Trial>] = &[
+    command_line::tests,
+    determinism::tests,
+    library::tests,
+    looking::tests,
+    pipeline::tests,
     refused::tests,
     run::tests,
+    showcase::tests,
     snapshots::tests,
 ];
 

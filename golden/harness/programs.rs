@@ -28,7 +28,7 @@ pub struct Program {
 
 /// Every program that compiles and runs.
 pub fn runnable() -> Vec<Program> {
-    ["golden/run", "examples"].into_iter().flat_map(in_folder).collect()
+    ["golden/run", "golden/showcase", "examples"].into_iter().flat_map(in_folder).collect()
 }
 
 /// The programs at any depth in a folder.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use libtest_mimic::Trial;
 
+use crate::showcase;
 use crate::support::{files, has_extension, root, trials};
 
 pub fn tests() -> Vec<Trial> {
@@ -23,6 +24,10 @@ pub fn check(path: &Path, text: &str) {
     });
 }
 
+pub fn is_snapshot(file: &Path) -> bool {
+    has_extension(file, "snap")
+}
+
 fn is_blessing() -> bool {
     std::env::var_os("INSTA_UPDATE").is_some_and(|mode| mode == "always")
 }
@@ -34,9 +39,11 @@ pub fn stale(snapshot: &Path) {
 }
 
 fn each_has_an_input() {
-    for snapshot in files("golden").iter().filter(|file| has_extension(file, "snap")) {
-        let inputs = ["vx", "vxir", "mlir", "ll"].map(|it| snapshot.with_extension(it));
-        if !inputs.iter().any(|input| input.exists()) {
+    for snapshot in files("golden").iter().filter(|file| is_snapshot(file)) {
+        // A showcase has a folder of snapshots, and its own test finds the stale ones.
+        let is_showcase = snapshot.starts_with(showcase::FOLDER);
+        let stem = snapshot.parent().filter(|_| is_showcase).unwrap_or(snapshot);
+        if !["vx", "vxir", "mlir", "ll"].iter().any(|input| stem.with_extension(input).exists()) {
             stale(snapshot);
         }
     }

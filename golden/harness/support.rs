@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use libtest_mimic::Trial;
+use tempfile::TempDir;
 
 pub const VXC: &str = env!("CARGO_BIN_EXE_vxc");
 
@@ -57,6 +58,53 @@ pub fn vxc(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     let mut command = Command::new(VXC);
     command.args(args).env("NO_COLOR", "1");
     command
+}
+
+/// A temporary folder to work in, as a user would.
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    /// A folder with these files, each given as its path and its text.
+    pub fn with(files: &[(&str, &str)]) -> Scratch {
+        let scratch = Scratch(TempDir::new().expect("there is a place for temporary files"));
+        files.iter().for_each(|(path, text)| scratch.write(path, text));
+        scratch
+    }
+
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
+        let path = self.path(path);
+        let folder = path.parent().expect("a file is in a folder");
+        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, bytes));
+        written.expect("the folder is ours");
+    }
+
+    /// A command line to run here, split at spaces. `vxc` is the real one, and `./NAME` is here.
+    pub fn command(&self, line: &str) -> Command {
+        let mut words = line.split_whitespace();
+        let mut command = match words.next().expect("a command has a name") {
+            "vxc" => vxc([""; 0]),
+            name if name.starts_with("./") => Command::new(self.path(name)),
+            name => Command::new(name),
+        };
+        command.args(words).current_dir(self.0.path());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        Ran::of(&mut self.command(line))
+    }
+
+    /// The standard output of a command that must succeed and say nothing else.
+    #[track_caller]
+    pub fn output(&self, line: &str) -> String {
+        let Ran { status, stdout, stderr } = self.run(line);
+        assert_eq!((status, &*stderr), (0, ""), "`{line}` did not succeed quietly");
+        stdout
+    }
 }
 
 pub fn read(path: impl AsRef<Path>) -> String {

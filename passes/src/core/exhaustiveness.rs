@@ -137,7 +137,7 @@ fn missing_arm(scrutinee: Span, witness: &Witness, patterns: &Patterns, cx: &FnC
     let mut error = error.help(format!("add an arm: `{arm} => ...`"));
     if let Some((part, adt, variant)) = witness.last_variant(patterns) {
         if part == PartId::WHOLE {
-            error = error.label(format!("this can be a `{}`", variant.name));
+            error = error.label(format!("this can be `{}`", variant.name));
         }
         if !cx.decls.is_library(adt.module) {
             error = error.secondary(variant.span, "declared here");

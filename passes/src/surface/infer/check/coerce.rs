@@ -181,7 +181,12 @@ impl Checker<'_> {
                 Some("borrow it with `&mut`".into())
             }
             (_, TyKind::Prim(prim)) if is_primitive(found) && prim != Prim::Bool => {
-                Some(format!("numbers never convert by themselves: write `as {prim}`"))
+                let what = if found == Ty::BOOL {
+                    "a `bool` is not a number"
+                } else {
+                    "numbers never convert by themselves"
+                };
+                Some(format!("{what}: write `as {prim}`"))
             }
             (TyKind::Closure(_), TyKind::FnPtr(_)) => {
                 Some("a `fn` type takes only named functions".into())

@@ -69,7 +69,7 @@ impl Checker<'_> {
             }
             _ if asks_for(Lang::FromFailure) => {
                 let error =
-                    error(Code::BadTry, format!("`?` cannot return this failure as a `{ty}`"))
+                    error(Code::BadTry, format!("`?` cannot return this failure as `{ty}`"))
                         .secondary(self.frame.result_span, "the result type is decided here");
                 if failed == asked { error } else { error.note(self.explain(failed)) }
             }

@@ -1,0 +1,41 @@
+//! The standard library as a whole. Other programs check only the parts of it that they reach.
+
+use std::path::PathBuf;
+
+use libtest_mimic::Trial;
+
+use crate::support::{Scratch, files, has_extension, read, trials};
+
+pub fn tests() -> Vec<Trial> {
+    trials![checks_without_a_warning, only_the_runtime_calls_c]
+}
+
+/// All but the runtime, which the compiler loads for itself.
+fn portable_modules() -> impl Iterator<Item = PathBuf> {
+    let is_portable = |file: &PathBuf| has_extension(file, "vx") && !file.starts_with("stdlib/rt");
+    files("stdlib").into_iter().filter(is_portable)
+}
+
+fn checks_without_a_warning() {
+    let import = |file: PathBuf| {
+        let stem = file.with_extension("");
+        let parts: Vec<_> = stem.iter().skip(1).map(|part| part.to_string_lossy()).collect();
+        format!("import {};\n", parts.join("::"))
+    };
+    let program = portable_modules().map(import).collect::<String>() + "fn main() {}\n";
+    let scratch = Scratch::with(&[("all.vx", &program)]);
+    // The dump shows that a function which nothing calls went through every check.
+    let dump = "--dump-before=monomorphize --dump-fn=count_zeros";
+    let checked = scratch.output(&format!("vxc all.vx --check-all --verify-each {dump}"));
+    assert!(checked.contains("count_zeros("), "{checked}");
+}
+
+fn only_the_runtime_calls_c() {
+    for file in portable_modules() {
+        for (number, line) in (1..).zip(read(&file).lines()) {
+            let code = line.split_once("//").map_or(line, |(code, _)| code);
+            let mut words = code.split(|it: char| !it.is_alphanumeric() && it != '_');
+            assert!(!words.any(|word| word == "extern"), "`extern` at {}:{number}", file.display());
+        }
+    }
+}
