@@ -47,7 +47,7 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
             Form::Object { bytes: emit(&machine, module, FileType::Object), assembly }
         })
     });
-    unit.form = object.map_err(|message| unit.blame_block(Complaint { message, place: None }))?;
+    unit.form = object.map_err(|message| unit.blame(Complaint { message, place: None }))?;
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! What the units of one program share.
 
+use vx_ir::decls::FnId;
 use vx_ir::{Sources, cfg};
 use vx_passes::pass::Config;
 
@@ -14,6 +15,8 @@ pub struct Job<'a> {
     pub(crate) target: Target,
     pub(crate) symbols: Symbols,
     pub(crate) partition: Partition,
+    /// Those of all the units.
+    pub(crate) functions: Vec<FnId>,
 }
 
 impl<'a> Job<'a> {
@@ -29,6 +32,7 @@ impl<'a> Job<'a> {
             target: Target::new(config)?,
             symbols: Symbols::new(program),
             partition: Partition::new(program, config.opt_level > 0),
+            functions: program.functions().map(|(function, _)| function).collect(),
         })
     }
 

@@ -2,7 +2,8 @@
 //!
 //! A [`Job`] splits a Cfg program into [`Unit`]s. Each goes through [`mlir`], [`lower_mlir`],
 //! [`llvm`], [`llvm_opt`] and [`asm`], on any thread, and ends as an object file. The objects are
-//! then [`run`] in this process, or linked with [`link_executable`] or [`link_object`].
+//! then [`run`] in this process, or linked with [`link_executable`] or [`link_object`]. A unit can
+//! also start halfway, from a dump: see [`Unit::read`].
 
 pub mod asm;
 pub mod llvm;
@@ -13,9 +14,11 @@ pub mod mlir;
 mod jit;
 mod job;
 mod link;
+mod merge;
 mod mlir_support;
 mod partition;
 mod print;
+mod read;
 mod symbols;
 mod target;
 mod unit;

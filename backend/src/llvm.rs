@@ -41,27 +41,33 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
     let llvm = Llvm::try_new(Context::create(), |context| {
         first_complaint(mlir.borrow_owner(), || translate(mlir, context))
     });
-    let llvm = llvm.map_err(|complaint| unit.blame_block(complaint))?;
+    let llvm = llvm.map_err(|complaint| unit.blame(complaint))?;
     llvm.with_dependent(|context, module| {
         module.set_name("vx");
         module.set_source_file_name("vx");
         add_common_attributes(context, module);
     });
     unit.form = Form::Llvm(llvm);
-    Ok(())
+    unit.adopt_target()
 }
 
 #[allow(unsafe_code, reason = "joins the bindings of MLIR to those of LLVM")]
 fn translate<'c>(mlir: &Mlir, context: &'c Context) -> Option<Module<'c>> {
+    discard_value_names(context);
     let operation = mlir.borrow_dependent().as_operation().to_raw();
     // SAFETY: both contexts are alive, and belong to the one LLVM that is linked in. The caller
     // of the translation owns the module that it returns.
     unsafe {
-        // The optimiser would spend time making up names such as `%.sroa.0.i.i`.
-        LLVMContextSetDiscardValueNames(context.raw(), 1);
         let module = mlir_sys::mlirTranslateModuleToLLVMIR(operation, context.raw().cast());
         (!module.is_null()).then(|| Module::new(module.cast()))
     }
+}
+
+/// The optimiser would spend time making up names such as `%.sroa.0.i.i`.
+#[allow(unsafe_code, reason = "inkwell has no binding for it")]
+pub(crate) fn discard_value_names(context: &Context) {
+    // SAFETY: the context is alive.
+    unsafe { LLVMContextSetDiscardValueNames(context.raw(), 1) }
 }
 
 /// Nothing unwinds in Vx. And a frame larger than a page touches each page in turn, so that it

@@ -49,9 +49,21 @@ const GENERAL_PIPELINE: &str = "builtin.module(convert-linalg-to-loops, convert-
     arith-expand, convert-to-llvm, reconcile-unrealized-casts)";
 
 fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
-    let Form::Mlir(mlir) = &unit.form else { panic!("`lower-mlir` follows `mlir`") };
-    let (context, module) = (mlir.borrow_owner(), mlir.borrow_dependent());
+    let Form::Mlir(mlir) = &mut unit.form else { panic!("`lower-mlir` follows `mlir`") };
+    let lower = if unit.dump.is_some() { lower_everything } else { lower_blocks };
+    mlir.with_dependent_mut(lower).map_err(|complaint| unit.blame(complaint))
+}
 
+/// A dump may have been edited to use any dialect anywhere.
+fn lower_everything(context: &Context, module: &mut Module) -> Result<(), Complaint> {
+    // The blocks end up last here too, so that resuming changes nothing.
+    let blocks: Vec<_> =
+        operations(module.body()).filter(|&it| name_of(it) == "func.func").collect();
+    blocks.into_iter().for_each(|block| _ = module.body().append_operation(detach(block)));
+    convert(context, module)
+}
+
+fn lower_blocks(context: &Context, module: &mut Module) -> Result<(), Complaint> {
     let mut blocks = Module::new(Location::unknown(context));
     let mut symbols = FxHashSet::default();
     for item in operations(module.body()) {
@@ -64,7 +76,7 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
     if blocks.body().first_operation().is_none() {
         return Ok(());
     }
-    convert(context, &mut blocks).map_err(|complaint| unit.blame_block(complaint))?;
+    convert(context, &mut blocks)?;
 
     convert_calls(context, module);
     for item in operations(blocks.body()) {

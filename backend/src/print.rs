@@ -4,23 +4,26 @@
 //! functions, each followed by the data and `mlir!` blocks that it mentions, and leaves out the
 //! numbers that count through the module: those would change whenever other code did.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 
+use inkwell::context::Context as LlvmContext;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::module::Module as LlvmModule;
 use melior::ir::Module as MlirModule;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use regex_lite::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vx_ir::decls::FnId;
 use vx_ir::print::Filter;
 
-use crate::Unit;
 use crate::mlir_support::{children, name_of, operations, symbol_of};
+use crate::read::parse_llvm;
 use crate::unit::Form;
+use crate::{Job, Unit};
 
-/// A definition in a module.
-struct Item {
-    symbol: String,
+/// A function or some data.
+pub(crate) struct Item {
+    pub symbol: String,
+    pub is_function: bool,
     text: String,
 }
 
@@ -28,39 +31,54 @@ impl Unit<'_> {
     /// The unit as it stands, which is nothing before `mlir`. If `filter` leaves nothing out, this
     /// is a whole module that `mlir-opt`, `opt` or `clang` accepts.
     pub fn print(&self, filter: &Filter) -> String {
-        let whole = filter.library && filter.function.is_none();
-        match &self.form {
-            Form::Cfg => String::new(),
-            Form::Mlir(mlir) if whole => {
+        set_llvm_text_options();
+        let excerpt = || self.excerpt(self.definitions(), filter);
+        match (&self.form, filter.is_resumable()) {
+            (Form::Mlir(mlir), true) => {
                 let flags = OperationPrintingFlags::new().enable_debug_info(true, false);
                 let module = mlir.borrow_dependent().as_operation();
                 module.to_string_with_flags(flags).expect("MLIR prints ASCII")
             }
-            Form::Mlir(mlir) => self.excerpt(mlir_items(mlir.borrow_dependent()), filter),
-            Form::Llvm(llvm) if whole => llvm.with_dependent(|_, module| module.to_string()),
-            Form::Llvm(llvm) => {
-                let items = llvm.with_dependent(|_, module| llvm_items(module));
-                without_numbers(&self.excerpt(items, filter), &LLVM_NUMBERS)
-            }
-            Form::Object { assembly, .. } => {
-                let text = assembly.as_ref().expect("`keep_assembly` is called before `asm`");
-                if whole {
-                    return text.clone();
-                }
-                without_numbers(&self.excerpt(assembly_items(text), filter), &ASSEMBLY_NUMBERS)
-            }
+            (Form::Llvm(llvm), true) => llvm.with_dependent(|_, module| settled_text(module)),
+            (Form::Object { assembly, .. }, true) => kept(assembly).to_owned(),
+            (Form::Llvm(_), false) => without_numbers(&excerpt(), &LLVM_NUMBERS),
+            (Form::Object { .. }, false) => without_numbers(&excerpt(), &ASSEMBLY_NUMBERS),
+            (Form::Cfg | Form::Mlir(_), _) => excerpt(),
         }
     }
 
+    pub(crate) fn definitions(&self) -> Vec<Item> {
+        match &self.form {
+            Form::Cfg => Vec::new(),
+            Form::Mlir(mlir) => mlir_items(mlir.borrow_dependent()),
+            Form::Llvm(llvm) => llvm.with_dependent(|_, module| llvm_items(module)),
+            Form::Object { assembly, .. } => assembly_items(kept(assembly)),
+        }
+    }
+
+    /// The symbol of each function but those of `mlir!` blocks, and whether `filter` shows it.
+    fn functions<'s>(&'s self, items: &'s [Item], filter: &Filter) -> Vec<(&'s str, bool)> {
+        if self.dump.is_none() {
+            let Job { symbols, program, .. } = self.job;
+            let entry = |&id| (symbols.of(id), filter.shows(&program.decls, id));
+            return self.functions.iter().map(entry).collect();
+        }
+        let symbols = items.iter().filter(|it| it.is_function).map(|it| &*it.symbol);
+        let has_own_main = symbols.clone().any(|symbol| symbol == "main::main");
+        let is_shown = |symbol: &str| match &filter.function {
+            Some(name) => is_named(symbol, name),
+            None => !(is_in_library(symbol) || symbol == "main" && has_own_main),
+        };
+        symbols.filter(|it| !it.starts_with("mlir.")).map(|it| (it, is_shown(it))).collect()
+    }
+
     fn excerpt(&self, items: Vec<Item>, filter: &Filter) -> String {
-        let symbol = |&function| self.job.symbols.of(function);
-        let functions: FxHashSet<&str> = self.functions.iter().map(symbol).collect();
+        let listed = self.functions(&items, filter);
+        let functions: FxHashSet<&str> = listed.iter().map(|it| it.0).collect();
         let mut unprinted: FxHashMap<&str, &str> =
             items.iter().map(|item| (&*item.symbol, &*item.text)).collect();
 
-        let is_shown = |&&function: &&FnId| filter.shows(&self.job.program.decls, function);
-        let mut pending: Vec<_> =
-            self.functions.iter().filter(is_shown).map(symbol).rev().collect();
+        let mut pending: Vec<_> = listed.iter().rev().filter(|it| it.1).map(|it| it.0).collect();
         let mut printed = Vec::new();
         while let Some(word) = pending.pop() {
             // Most words are not symbols, and the optimiser may have removed a function.
@@ -74,7 +92,51 @@ impl Unit<'_> {
     }
 }
 
-fn pattern(text: &str) -> Regex {
+/// The text as it reads back. LLVM's parser resets the attributes of each intrinsic, to which the
+/// optimiser may have added some that follow from the others.
+fn settled_text(module: &LlvmModule) -> String {
+    let (text, context) = (module.to_string(), LlvmContext::create());
+    parse_llvm(&context, &text).map_or(text, |module| module.to_string())
+}
+
+fn kept(assembly: &Option<String>) -> &str {
+    assembly.as_ref().expect("`keep_assembly` is called before `asm`")
+}
+
+/// A dump has no declarations, and its symbols must stand in for them.
+fn is_in_library(symbol: &str) -> bool {
+    symbol.split_once("::").is_some_and(|it| ["core", "alloc", "std", "rt"].contains(&it.0))
+}
+
+/// Whether `symbol` is that of the function `name`, or of one of its instances or lambdas.
+fn is_named(symbol: &str, name: &str) -> bool {
+    symbol.match_indices(name).any(|(at, _)| {
+        let (before, after) = (&symbol[..at], &symbol[at + name.len()..]);
+        let is_instance = after.starts_with('<') && after.ends_with('>');
+        (before.is_empty() || before.ends_with("::"))
+            && (after.is_empty() || is_instance || after.starts_with("::lambda#"))
+    })
+}
+
+/// Sets the options of LLVM's printer and parser, which hold for the whole process.
+#[allow(unsafe_code, reason = "inkwell has no binding for LLVM's options")]
+pub(crate) fn set_llvm_text_options() {
+    static ONCE: Once = Once::new();
+    let words = [
+        c"vxc",
+        // The optimiser's choices can depend on the order in which a value's uses were made.
+        c"-preserve-ll-uselistorder",
+        // Or the parser would verify a module with debug information, and abort if it failed.
+        c"-disable-auto-upgrade-debug-info",
+    ];
+    let words = words.map(|word| word.as_ptr());
+    // SAFETY: the words are static strings.
+    ONCE.call_once(|| unsafe {
+        LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr());
+    });
+}
+
+pub(crate) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is well formed")
 }
 
@@ -97,11 +159,13 @@ fn without_numbers(text: &str, numbers: &Regex) -> String {
 }
 
 fn mlir_items(module: &MlirModule) -> Vec<Item> {
-    let is_declaration = |item| name_of(item) == "llvm.func" && children(item).next().is_none();
+    let is_function = |item| name_of(item).ends_with(".func");
+    let is_declaration = |item| is_function(item) && children(item).next().is_none();
     let definitions = operations(module.body()).filter(|&item| !is_declaration(item));
     let items = definitions.filter_map(|item| {
         let text = item.to_string_with_flags(OperationPrintingFlags::new().use_local_scope());
-        Some(Item { symbol: symbol_of(item)?.into(), text: text.expect("MLIR prints ASCII") })
+        let (text, is_function) = (text.expect("MLIR prints ASCII"), is_function(item));
+        Some(Item { symbol: symbol_of(item)?.into(), is_function, text })
     });
     items.collect()
 }
@@ -111,13 +175,14 @@ fn llvm_items(module: &LlvmModule) -> Vec<Item> {
     let text = module.to_string();
     let globals = text.lines().filter_map(|line| {
         let symbol = WORD.find(line.strip_prefix('@')?)?.as_str().trim_matches('"');
-        Some(Item { symbol: symbol.into(), text: line.into() })
+        Some(Item { symbol: symbol.into(), is_function: false, text: line.into() })
     });
     let defined = module.get_functions().filter(|it| it.get_first_basic_block().is_some());
     let functions = defined.zip(text.split("\ndefine ").skip(1)).map(|(function, rest)| {
         let (definition, _) = rest.split_once("\n}").expect("a definition ends in a brace");
+        let definition = definition.split("\n\n; uselistorder").next().unwrap_or(definition);
         let symbol = function.get_name().to_string_lossy().into_owned();
-        Item { symbol, text: format!("define {definition}\n}}") }
+        Item { symbol, is_function: true, text: format!("define {definition}\n}}") }
     });
     globals.chain(functions).collect()
 }
@@ -127,14 +192,18 @@ fn assembly_items(text: &str) -> Vec<Item> {
     const BOUNDARIES: [&str; 6] =
         [".Lfunc_end", "\t.size", "\t.type", "\t.section", "\t.text", "\t.globl"];
     let (mut items, mut inside) = (Vec::new(), false);
+    let mut is_function = false;
     for line in text.lines() {
+        is_function |= line.starts_with("\t.type") && line.ends_with("function");
         // Pooled constants and jump tables follow one another with no directive in between.
         if BOUNDARIES.iter().chain(&[".LCPI", ".LJTI"]).any(|start| line.starts_with(start)) {
             inside = false;
         }
         let label = line.strip_suffix(':').filter(|label| !label.starts_with(".Lfunc_end"));
         if let Some(label) = label.filter(|_| !inside) {
-            items.push(Item { symbol: label.trim_matches('"').into(), text: String::new() });
+            let (symbol, is_function) =
+                (label.trim_matches('"').into(), std::mem::take(&mut is_function));
+            items.push(Item { symbol, is_function, text: String::new() });
             inside = true;
         }
         if let Some(item) = items.last_mut().filter(|_| inside && !line.starts_with("\t.p2align")) {

@@ -7,6 +7,7 @@ use melior::ir::Module as MlirModule;
 use melior::ir::operation::OperationLike;
 use self_cell::self_cell;
 use vx_ir::decls::FnId;
+use vx_ir::source::FileId;
 use vx_ir::{Diagnostic, Span};
 
 use crate::Job;
@@ -42,6 +43,8 @@ pub struct Unit<'a> {
     pub(crate) form: Form,
     /// The bodies of the `mlir!` blocks in it that the user wrote.
     pub(crate) user_blocks: Vec<Span>,
+    /// The dump that it was read from, if it was not built from Cfg.
+    pub(crate) dump: Option<FileId>,
     pub(crate) keeps_assembly: bool,
 }
 
@@ -54,7 +57,8 @@ impl<'a> Unit<'a> {
     /// The unit numbered `index`, which is below [`Job::unit_count`], still as Cfg.
     pub fn new(job: &'a Job<'a>, index: usize) -> Unit<'a> {
         let functions = &job.partition.units[index];
-        Unit { job, functions, form: Form::Cfg, user_blocks: Vec::new(), keeps_assembly: false }
+        let (form, user_blocks) = (Form::Cfg, Vec::new());
+        Unit { job, functions, form, user_blocks, dump: None, keeps_assembly: false }
     }
 
     /// Call this before `asm` in order to [`print`](Unit::print) after it. The text takes a
@@ -77,14 +81,22 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// The object file, after `asm`.
-    pub fn into_object(self) -> Vec<u8> {
-        let Form::Object { bytes, .. } = self.form else { panic!("`asm` has not run") };
-        bytes
+    /// Whether a program can start in it.
+    pub fn defines_main(&self) -> bool {
+        self.definitions().iter().any(|it| it.is_function && it.symbol == "main")
     }
 
-    /// The error for code that MLIR or LLVM refused. Only an `mlir!` block can be the user's fault.
-    pub(crate) fn blame_block(&self, complaint: Complaint) -> Diagnostic {
+    /// The object file, if `asm` has run.
+    pub fn into_object(self) -> Option<Vec<u8>> {
+        if let Form::Object { bytes, .. } = self.form { Some(bytes) } else { None }
+    }
+
+    /// The error for code that MLIR or LLVM refused. Only a dump or an `mlir!` block can be the
+    /// user's fault.
+    pub(crate) fn blame(&self, complaint: Complaint) -> Diagnostic {
+        if let Some(dump) = self.dump {
+            return crate::read::blame(complaint, dump, self.job.sources);
+        }
         assert!(!self.user_blocks.is_empty(), "the back end built bad code: {complaint}");
         complaint.blame(&self.user_blocks, self.job.sources)
     }

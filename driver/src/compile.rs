@@ -2,20 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
-use vx_backend::{Job, Unit};
 use vx_ir::print::Filter;
-use vx_ir::{Diagnostic, Sources, Stage, cfg};
+use vx_ir::{Diagnostic, Sources};
 use vx_passes::pass::Cx;
 
-use crate::{Action, Config, Pipeline, Snapshot, front};
+use crate::{Action, Config, Ir, Pipeline, Snapshot, Step, back, front, resume};
 
 /// Passes recurse over expressions, and the parser allows very deep ones. Only the part of a stack
 /// that is used takes memory.
@@ -76,6 +73,16 @@ pub enum Failure {
     Bug { step: usize, pass: &'static str, message: String },
 }
 
+impl Failure {
+    /// Says in which function a bug showed.
+    pub(crate) fn inside(mut self, function: String) -> Failure {
+        if let Failure::Bug { message, .. } = &mut self {
+            *message = format!("in `{function}`, {message}");
+        }
+        self
+    }
+}
+
 impl Request {
     pub fn new(pipeline: Pipeline, config: Config) -> Request {
         let (steps, watched, filter) = (pipeline.steps.len(), Vec::new(), Filter::default());
@@ -97,10 +104,7 @@ impl Request {
 
 /// Compiles the program whose entry file is at `path`.
 pub fn compile(path: &Path, request: &Request, watcher: &mut Watcher) -> Outcome {
-    let steps = request.pipeline.steps.iter();
-    let nanoseconds = steps.clone().map(|_| 0.into()).collect();
-    let runner =
-        Runner { request, nanoseconds, counters: steps.map(|_| Mutex::default()).collect() };
+    let runner = Runner::new(request);
     let (sources, mut diagnostics, result) = match start(path, request) {
         Ok((mut cx, threads)) => {
             let result = threads.install(|| runner.run(&mut cx, watcher));
@@ -143,32 +147,36 @@ pub(crate) struct Runner<'a> {
     counters: Vec<Mutex<BTreeMap<&'static str, usize>>>,
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
+    pub(crate) fn new(request: &'a Request) -> Runner<'a> {
+        let steps = request.pipeline.steps.iter();
+        let nanoseconds = steps.clone().map(|_| 0.into()).collect();
+        Runner { request, nanoseconds, counters: steps.map(|_| Mutex::default()).collect() }
+    }
+
     fn run(&self, cx: &mut Cx, watcher: &mut Watcher) -> Result<Built, Failure> {
-        let steps = &self.request.pipeline.steps[..self.request.steps];
-        let front_steps =
-            steps.iter().take_while(|step| matches!(step.pass.run, Action::Front(_))).count();
-        let program = front::run(self, front_steps, cx, watcher)?;
-        let mut built = Built::default();
-        if let Snapshot::Cfg(program) = &program {
-            built.has_main = program.decls.main.is_some();
-            if front_steps < steps.len() {
-                built.objects =
-                    self.run_back_end(program, front_steps..steps.len(), cx, watcher)?;
-            }
+        let Request { ref pipeline, start, steps: end, .. } = *self.request;
+        let is_front = |step: &&Step| matches!(step.pass.run, Action::Front(_));
+        let front_end = pipeline.steps[..end].iter().take_while(is_front).count();
+        if start > front_end {
+            return back::run(self, None, start..end, cx, watcher);
         }
+        let input = resume::read(self.request, cx)?;
+        let ir = front::run(self, input, start..front_end, cx, watcher)?;
+        let built = match &ir {
+            Ir::Cfg(it) if front_end < end => {
+                back::run(self, Some(it), front_end..end, cx, watcher)
+            }
+            Ir::Cfg(it) => Ok(Built { has_main: it.decls.main.is_some(), ..Built::default() }),
+            _ => Ok(Built::default()),
+        };
         // Nobody waits for this, and a process that is about to exit never finishes it.
-        rayon::spawn(move || drop(program));
-        Ok(built)
+        rayon::spawn(move || drop(ir));
+        built
     }
 
     /// Runs one piece of a step's work. It counts the time, and makes a panic name the pass.
-    pub(crate) fn work<T>(
-        &self,
-        step: usize,
-        place: impl Fn() -> String,
-        work: impl FnOnce() -> T,
-    ) -> Result<T, Failure> {
+    pub(crate) fn work<T>(&self, step: usize, work: impl FnOnce() -> T) -> Result<T, Failure> {
         let start = self.request.timed.then(Instant::now);
         let result = catch_unwind(AssertUnwindSafe(work));
         if let Some(start) = start {
@@ -179,7 +187,7 @@ impl Runner<'_> {
                 .downcast_ref::<String>()
                 .map(String::as_str)
                 .or(panic.downcast_ref().copied());
-            self.bug(step, format!("it panicked{}: {}", place(), text.unwrap_or("no message")))
+            self.bug(step, format!("it panicked: {}", text.unwrap_or("no message")))
         })
     }
 
@@ -194,70 +202,4 @@ impl Runner<'_> {
     pub(crate) fn bug(&self, step: usize, message: String) -> Failure {
         Failure::Bug { step, pass: self.request.pipeline.steps[step].pass.name, message }
     }
-
-    /// Each unit goes through all the steps on one thread, and its texts are put together after.
-    fn run_back_end(
-        &self,
-        program: &cfg::Program,
-        steps: Range<usize>,
-        cx: &mut Cx,
-        watcher: &mut Watcher,
-    ) -> Result<Vec<Vec<u8>>, Failure> {
-        let job =
-            self.work(steps.start, String::new, || Job::new(program, &cx.sources, &cx.config))?;
-        let job = job.map_err(Failure::Setup)?;
-        let run_unit = |index| self.run_unit(Unit::new(&job, index), steps.clone());
-        let mut units: Vec<_> =
-            (0..job.unit_count()).into_par_iter().with_max_len(1).map(run_unit).collect();
-
-        for step in steps.clone().filter(|step| self.request.watched.contains(&(step + 1))) {
-            let texts: Option<Vec<String>> =
-                units.iter_mut().map(|unit| unit.texts.pop_front()).collect();
-            let Some(texts) = texts else { break };
-            watcher(
-                step + 1,
-                Snapshot::Text(self.request.pipeline.steps[step].stages().1, texts.concat()),
-            );
-        }
-        cx.diagnostics.extend(units.iter_mut().filter_map(|unit| unit.error.take()));
-        units.into_iter().filter_map(|unit| unit.object.transpose()).collect()
-    }
-
-    fn run_unit(&self, mut unit: Unit, steps: Range<usize>) -> UnitOutcome {
-        let (mut texts, mut error) = (std::collections::VecDeque::new(), None);
-        let run_steps = || {
-            for step in steps {
-                let Action::Back(run) = self.request.pipeline.steps[step].pass.run else {
-                    unreachable!("the pipeline was checked")
-                };
-                let is_watched = self.request.watched.contains(&(step + 1));
-                if is_watched && run.to == Stage::Assembly {
-                    unit.keep_assembly();
-                }
-                error = self.work(step, String::new, || (run.apply)(&mut unit))?.err();
-                if error.is_some() {
-                    return Err(Failure::Refused { step });
-                }
-                if self.request.verify_each {
-                    unit.verify().map_err(|why| {
-                        self.bug(step, format!("its output does not verify: {why}"))
-                    })?;
-                }
-                texts.extend(is_watched.then(|| unit.print(&self.request.filter)));
-                if run.to == Stage::Assembly {
-                    return Ok(Some(unit.into_object()));
-                }
-            }
-            Ok(None)
-        };
-        let object = run_steps();
-        UnitOutcome { texts, error, object }
-    }
-}
-
-struct UnitOutcome {
-    /// One for each watched step that it got through.
-    texts: std::collections::VecDeque<String>,
-    error: Option<Diagnostic>,
-    object: Result<Option<Vec<u8>>, Failure>,
 }

@@ -3,13 +3,20 @@
 use std::path::Path;
 
 use vx_ir::print::{self, Filter};
-use vx_ir::{Stage, cfg, core, surface};
+use vx_ir::{Fact, Sources, Stage, cfg, core, surface, verify};
 
 use crate::{Request, VERSION};
 
 /// The program after some pass. Keeping one is cheap: it shares all that later passes leave alone.
 #[derive(Clone)]
-pub enum Snapshot {
+pub struct Snapshot {
+    pub ir: Ir,
+    /// The files that its origins point into.
+    pub sources: Sources,
+}
+
+#[derive(Clone)]
+pub enum Ir {
     Surface(surface::Program),
     Core(core::Program),
     Cfg(cfg::Program),
@@ -20,20 +27,31 @@ pub enum Snapshot {
 
 impl Snapshot {
     pub fn stage(&self) -> Stage {
-        match self {
-            Snapshot::Surface(_) => Stage::Surface,
-            Snapshot::Core(_) => Stage::Core,
-            Snapshot::Cfg(_) => Stage::Cfg,
-            Snapshot::Text(stage, _) => *stage,
+        match self.ir {
+            Ir::Surface(_) => Stage::Surface,
+            Ir::Core(_) => Stage::Core,
+            Ir::Cfg(_) => Stage::Cfg,
+            Ir::Text(stage, _) => stage,
         }
     }
 
     pub fn print(&self, filter: &Filter) -> String {
+        match &self.ir {
+            Ir::Surface(program) => print::surface(program, filter, &self.sources),
+            Ir::Core(program) => print::core(program, filter),
+            Ir::Cfg(program) => print::cfg(program, filter),
+            Ir::Text(_, text) => text.clone(),
+        }
+    }
+}
+
+impl Ir {
+    pub(crate) fn verify(&self, facts: &[Fact]) -> Result<(), verify::Violation> {
         match self {
-            Snapshot::Surface(program) => print::surface(program, filter),
-            Snapshot::Core(program) => print::core(program, filter),
-            Snapshot::Cfg(program) => print::cfg(program, filter),
-            Snapshot::Text(_, text) => text.clone(),
+            Ir::Surface(program) => verify::surface(program, facts),
+            Ir::Core(program) => verify::core(program, facts),
+            Ir::Cfg(program) => verify::cfg(program, facts),
+            Ir::Text(..) => Ok(()),
         }
     }
 }
@@ -41,20 +59,25 @@ impl Snapshot {
 /// The first line of a dump of `state`. It is a comment in the dump's own language:
 /// `// after lift (Core, vxc 0.1.0) -O2`.
 pub fn header(request: &Request, state: usize) -> String {
-    let Some(step) = state.checked_sub(1) else { return "// the source\n".into() };
-    let stage = request.pipeline.steps[step].stages().1;
+    let stage = request.pipeline.stage_after(state);
     let comment = match stage {
+        Stage::Source => return "// the source\n".into(),
         Stage::Llvm => ";",
         Stage::Assembly => "#",
         _ => "//",
     };
-    let (passes, options) = (request.passes_behind(state).join(","), request.options.join(" "));
+    let mut options = request.options.clone();
+    options.extend(request.config.export_public.then(|| "-c".into()));
+    options.extend(request.config.check_all.then(|| "--check-all".into()));
+    let (passes, options) = (request.passes_behind(state).join(","), options.join(" "));
     format!("{comment} after {passes} ({stage}, vxc {VERSION}) {options}\n")
 }
 
 /// What the first line of a dump says. One that is written by hand needs only `// after PASS`.
 pub(crate) struct Header {
     pub passes: Vec<String>,
+    /// The name of the IR.
+    stage: Option<String>,
     pub options: Vec<String>,
 }
 
@@ -83,7 +106,23 @@ impl Header {
             return Err(complaint(path, &why));
         }
         let passes = passes.split(',').map(String::from).collect();
-        Ok(Some(Header { passes, options: options.split_whitespace().map(String::from).collect() }))
+        let stage = made_by.trim_start().strip_prefix('(').and_then(|it| it.split(',').next());
+        let options = options.split_whitespace().map(String::from).collect();
+        Ok(Some(Header { passes, stage: stage.map(String::from), options }))
+    }
+
+    /// Checks that the file at `path` and this header are both meant for what its last pass makes.
+    pub fn check_stage(&self, made: Stage, path: &Path) -> Result<(), String> {
+        let but = match &self.stage {
+            _ if made == Stage::Assembly => "that is where compiling ends".into(),
+            Some(named) if *named != made.to_string() => {
+                format!("this line says {}", named.escape_debug())
+            }
+            _ if path.extension().is_some_and(|it| it == extension(made)) => return Ok(()),
+            _ => format!("the name of such a dump ends in `.{}`", extension(made)),
+        };
+        let pass = self.passes.last().expect("splitting gives at least one piece");
+        Err(complaint(path, &format!("`{pass}` makes {made}, but {but}")))
     }
 }
 

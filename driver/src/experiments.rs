@@ -73,14 +73,16 @@ impl Pipeline {
 
     /// The steps that led to a dump: this pipeline up to the first of `passes`, and then the others,
     /// which `--only-pass` ran out of turn.
-    pub(crate) fn history(&self, passes: &[String]) -> Result<Vec<Step>, String> {
+    pub(crate) fn history(&self, passes: &[String]) -> Result<Pipeline, String> {
         let (base, extras) = passes.split_first().ok_or("it names no pass")?;
         let count = match (1..=self.steps.len()).find(|&count| self.label(count) == *base) {
             Some(count) => count,
             None => self.find(base)?.end() + 1,
         };
         let extras = extras.iter().map(|name| Pipeline::full().single(name));
-        self.steps[..count].iter().copied().map(Ok).chain(extras).collect()
+        let steps = self.steps[..count].iter().copied().map(Ok).chain(extras);
+        let history = Pipeline { steps: steps.collect::<Result<_, _>>()? };
+        history.check().map(|()| history)
     }
 }
 
@@ -101,7 +103,7 @@ impl Request {
         self.pipeline.check()
     }
 
-    /// `--only-pass`: runs just this pass on the dump.
+    /// `--only-pass`: runs just this pass on the dump, and verifies what it makes.
     pub fn only(&mut self, name: &str) -> Result<(), String> {
         let step = Pipeline::full().single(name)?;
         if self.start == 0 && step.stages().0 != vx_ir::Stage::Source {
@@ -116,6 +118,7 @@ impl Request {
         self.pipeline.steps.truncate(self.start);
         self.pipeline.steps.push(step);
         self.steps = self.start + 1;
+        self.verify_each = true;
         self.pipeline.check()
     }
 

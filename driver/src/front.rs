@@ -10,11 +10,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use vx_ir::decls::{Decls, FnId};
 use vx_ir::program::Program;
-use vx_ir::{Diagnostic, EntityRef, EntitySet, Stage, cfg, core, surface, verify};
+use vx_ir::{Diagnostic, EntityRef, EntitySet, Symbol, cfg, core, surface};
 use vx_passes::pass::{Cx, FnCx};
 
 use crate::compile::Runner;
-use crate::{Action, Failure, Run, Snapshot, Watcher};
+use crate::{Action, Failure, Ir, Run, Snapshot, Watcher};
 
 struct Front<'a> {
     runner: &'a Runner<'a>,
@@ -25,17 +25,17 @@ struct Front<'a> {
     refused_at: Option<usize>,
 }
 
-/// Runs the first `count` steps.
+/// Runs `steps` on `program`, which is the state before them.
 pub(crate) fn run(
     runner: &Runner,
-    count: usize,
+    mut program: Ir,
+    steps: Range<usize>,
     cx: &mut Cx,
     watcher: &mut Watcher,
-) -> Result<Snapshot, Failure> {
+) -> Result<Ir, Failure> {
     let request = runner.request;
-    let mut program = Snapshot::Text(Stage::Source, cx.sources[cx.entry].text.clone());
     let mut front = Front { runner, cx, failed: EntitySet::new(), refused_at: None };
-    let mut done = 0;
+    let (mut done, count) = (steps.start, steps.end);
     loop {
         let fuses_with_next = |step: usize| step < count && front.fuses(step - 1, step);
         match front.refused_at {
@@ -43,11 +43,14 @@ pub(crate) fn run(
             Some(_) if fuses_with_next(done) => {}
             Some(step) => return Err(Failure::Refused { step }),
             None => {
-                if request.verify_each && done > 0 {
+                if request.verify_each && done > steps.start {
                     front.verify(&program, done)?;
                 }
                 if request.watched.contains(&done) {
-                    watcher(done, program.clone());
+                    watcher(
+                        done,
+                        Snapshot { ir: program.clone(), sources: front.cx.sources.clone() },
+                    );
                 }
             }
         }
@@ -82,47 +85,39 @@ impl Front<'_> {
     }
 
     /// Runs one program pass, or some fused function passes.
-    fn advance(&mut self, mut program: Snapshot, steps: Range<usize>) -> Result<Snapshot, Failure> {
+    fn advance(&mut self, mut program: Ir, steps: Range<usize>) -> Result<Ir, Failure> {
         let step = steps.start;
         match (self.run_of(step), &mut program) {
-            (Run::Parse(pass), _) => program = Snapshot::Surface(self.whole(step, pass)?),
-            (Run::SurfaceProgram(pass), Snapshot::Surface(it)) => {
-                self.whole(step, |cx| pass(it, cx))?
+            (Run::Parse(pass), _) => program = Ir::Surface(self.whole(step, pass)?),
+            (Run::SurfaceProgram(pass), Ir::Surface(it)) => self.whole(step, |cx| pass(it, cx))?,
+            (Run::ToCore(pass), Ir::Surface(it)) => {
+                program = Ir::Core(self.whole(step, |cx| pass(std::mem::take(it), cx))?);
             }
-            (Run::ToCore(pass), Snapshot::Surface(it)) => {
-                program = Snapshot::Core(self.whole(step, |cx| pass(std::mem::take(it), cx))?);
-            }
-            (Run::CoreProgram(pass), Snapshot::Core(it)) => self.whole(step, |cx| pass(it, cx))?,
-            (Run::CfgProgram(pass), Snapshot::Cfg(it)) => self.whole(step, |cx| pass(it, cx))?,
+            (Run::CoreProgram(pass), Ir::Core(it)) => self.whole(step, |cx| pass(it, cx))?,
+            (Run::CfgProgram(pass), Ir::Cfg(it)) => self.whole(step, |cx| pass(it, cx))?,
 
-            (Run::SurfaceFunction(_), Snapshot::Surface(it)) => {
-                self.surface_functions(it, steps)?
-            }
-            (Run::CoreFunction(_) | Run::CoreCheck(_), Snapshot::Core(it)) => {
+            (Run::SurfaceFunction(_), Ir::Surface(it)) => self.surface_functions(it, steps)?,
+            (Run::CoreFunction(_) | Run::CoreCheck(_), Ir::Core(it)) => {
                 self.bodies(it, steps, |run, body, cx| match run {
                     Run::CoreFunction(pass) => pass(Arc::make_mut(body), cx),
                     Run::CoreCheck(pass) => pass(body, cx),
                     _ => unreachable!("only passes of one kind are fused"),
                 })?;
             }
-            (Run::ToCfg(pass), Snapshot::Core(it)) => {
-                program = Snapshot::Cfg(self.lower(it, step, pass)?)
-            }
-            (Run::CfgFunction(_), Snapshot::Cfg(it)) => {
-                self.bodies(it, steps, |run, body, cx| {
-                    let Run::CfgFunction(pass) = run else {
-                        unreachable!("only passes of one kind are fused")
-                    };
-                    pass(Arc::make_mut(body), cx);
-                })?
-            }
+            (Run::ToCfg(pass), Ir::Core(it)) => program = Ir::Cfg(self.lower(it, step, pass)?),
+            (Run::CfgFunction(_), Ir::Cfg(it)) => self.bodies(it, steps, |run, body, cx| {
+                let Run::CfgFunction(pass) = run else {
+                    unreachable!("only passes of one kind are fused")
+                };
+                pass(Arc::make_mut(body), cx);
+            })?,
             _ => unreachable!("the pipeline was checked"),
         }
         Ok(program)
     }
 
     fn whole<T>(&mut self, step: usize, pass: impl FnOnce(&mut Cx) -> T) -> Result<T, Failure> {
-        let result = self.runner.work(step, String::new, || pass(self.cx))?;
+        let result = self.runner.work(step, || pass(self.cx))?;
         self.runner.tally(step, &mut self.cx.counts);
         if self.cx.diagnostics.iter().any(Diagnostic::is_error) {
             self.refused_at = Some(step);
@@ -136,9 +131,12 @@ impl Front<'_> {
         steps: Range<usize>,
     ) -> Result<(), Failure> {
         let decls = program.decls.clone();
+        // Before `declare`, nothing else knows a function's name.
+        let names: Vec<Symbol> = program.functions().map(|it| it.name.name).collect();
+        let name_of = |function: FnId| names[function.index()].to_string();
         let functions =
             program.functions_mut().enumerate().map(|(index, it)| (FnId::new(index), it));
-        self.each(&decls, functions.collect(), steps, |run, function, cx| {
+        self.each(&decls, &name_of, functions.collect(), steps, |run, function, cx| {
             let Run::SurfaceFunction(pass) = run else {
                 unreachable!("only passes of one kind are fused")
             };
@@ -156,7 +154,10 @@ impl Front<'_> {
         apply: impl Fn(Run, &mut Arc<B>, &mut FnCx) + Sync,
     ) -> Result<(), Failure> {
         let bodies = program.bodies.iter_mut().filter_map(|(id, body)| Some((id, body.as_mut()?)));
-        self.each(&program.decls, bodies.collect(), steps, |run, body, cx| apply(run, body, cx))?;
+        let name_of = |function: FnId| program.decls.show(function).to_string();
+        self.each(&program.decls, &name_of, bodies.collect(), steps, |run, body, cx| {
+            apply(run, body, cx)
+        })?;
         Ok(())
     }
 
@@ -171,10 +172,16 @@ impl Front<'_> {
             .bodies
             .iter_mut()
             .filter_map(|(id, body)| Some((id, (Some(body.take()?), None))));
-        let results =
-            self.each(&program.decls, trees.collect(), step..step + 1, |_, (tree, blocks), cx| {
+        let name_of = |function: FnId| program.decls.show(function).to_string();
+        let results = self.each(
+            &program.decls,
+            &name_of,
+            trees.collect(),
+            step..step + 1,
+            |_, (tree, blocks), cx| {
                 *blocks = tree.take().map(|tree| Arc::new(pass(&tree, cx)));
-            })?;
+            },
+        )?;
         let mut lowered = cfg::Program::new(program.decls.clone());
         results.into_iter().for_each(|(id, (_, blocks))| lowered.bodies[id] = blocks);
         Ok(lowered)
@@ -184,6 +191,7 @@ impl Front<'_> {
     fn each<F: Send>(
         &mut self,
         decls: &Decls,
+        name_of: &(impl Fn(FnId) -> String + Sync),
         mut functions: Vec<(FnId, F)>,
         steps: Range<usize>,
         apply: impl Fn(Run, &mut F, &mut FnCx) + Sync,
@@ -198,14 +206,9 @@ impl Front<'_> {
                 diagnostics: Vec::new(),
                 counts: Vec::new(),
             };
-            let place = || {
-                decls
-                    .functions
-                    .get(function)
-                    .map_or(String::new(), |_| format!(" in `{}`", decls.show(function)))
-            };
             for step in steps.clone().filter(|_| !self.failed.contains(function)) {
-                self.runner.work(step, place, || apply(self.run_of(step), body, &mut cx))?;
+                let outcome = self.runner.work(step, || apply(self.run_of(step), body, &mut cx));
+                outcome.map_err(|bug| bug.inside(name_of(function)))?;
                 self.runner.tally(step, &mut cx.counts);
                 if cx.diagnostics.iter().any(Diagnostic::is_error) {
                     return Ok((cx.diagnostics, Some(step)));
@@ -225,15 +228,9 @@ impl Front<'_> {
         Ok(functions)
     }
 
-    fn verify(&self, program: &Snapshot, state: usize) -> Result<(), Failure> {
+    fn verify(&self, program: &Ir, state: usize) -> Result<(), Failure> {
         let facts = self.runner.request.pipeline.facts_after(state);
-        let verdict = match program {
-            Snapshot::Surface(program) => verify::surface(program, &facts),
-            Snapshot::Core(program) => verify::core(program, &facts),
-            Snapshot::Cfg(program) => verify::cfg(program, &facts),
-            Snapshot::Text(..) => Ok(()),
-        };
-        verdict.map_err(|violation| {
+        program.verify(&facts).map_err(|violation| {
             let at = self.cx.sources.position(violation.span);
             let message = format!(
                 "its output does not verify: {violation} ({}:{}:{})",

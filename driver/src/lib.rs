@@ -2,6 +2,7 @@
 //!
 //! `vxc`, the explorer and the tests all come through here. Nothing else calls a pass.
 
+mod back;
 pub mod check_passes;
 mod compile;
 pub mod dump;
@@ -10,9 +11,10 @@ mod front;
 mod options;
 mod pipeline;
 mod reproducer;
+mod resume;
 
 pub use compile::{Built, Failure, Outcome, Request, Watcher, compile};
-pub use dump::Snapshot;
+pub use dump::{Ir, Snapshot};
 pub use options::BuildOptions;
 pub use pipeline::{Action, Pipeline, Step};
 pub use reproducer::save_reproducer;

@@ -41,6 +41,10 @@ pub struct BuildOptions {
 struct Recorded {
     #[command(flatten)]
     options: BuildOptions,
+    #[arg(short = 'c')]
+    export_public: bool,
+    #[arg(long)]
+    check_all: bool,
 }
 
 impl BuildOptions {
@@ -49,17 +53,23 @@ impl BuildOptions {
     pub fn request(&self, path: &Path) -> Result<Request, String> {
         let Some(header) = Header::of_file(path)? else { return self.request_from_source() };
         let recorded = Recorded::try_parse_from(&header.options);
-        let recorded = recorded.map_err(|_| complaint(path, "it has an unknown option"))?.options;
+        let Recorded { options: recorded, export_public, check_all } =
+            recorded.map_err(|_| complaint(path, "it has an unknown option"))?;
+        let in_header = |why: String| complaint(path, &why);
+        let made_by = recorded.request_from_source().map_err(in_header)?.pipeline;
+        let history = made_by.history(&header.passes).map_err(in_header)?;
+        header.check_stage(history.stage_after(history.steps.len()), path)?;
+
         let options = BuildOptions {
             opt_level: self.opt_level.or(recorded.opt_level),
             cpu: self.cpu.clone().or(recorded.cpu.clone()),
-            disable_pass: [&self.disable_pass[..], &recorded.disable_pass].concat(),
+            disable_pass: [&recorded.disable_pass[..], &self.disable_pass].concat(),
             passes: self.passes.clone().or(recorded.passes.clone()),
             ..self.clone()
         };
         let mut request = options.request_from_source()?;
-        let history = recorded.request_from_source()?.pipeline.history(&header.passes);
-        request.resume_after(history.map_err(|why| complaint(path, &why))?)?;
+        request.config = Config { export_public, check_all, ..request.config };
+        request.resume_after(history.steps).map_err(in_header)?;
         Ok(request)
     }
 

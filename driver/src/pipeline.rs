@@ -115,6 +115,11 @@ impl Pipeline {
         self.steps.iter().position(is_first_after).unwrap_or(self.steps.len())
     }
 
+    /// What the program is once the first `count` steps have run.
+    pub fn stage_after(&self, count: usize) -> Stage {
+        self.steps[..count].last().map_or(Stage::Source, |step| step.stages().1)
+    }
+
     /// What holds once the first `count` steps have run.
     pub fn facts_after(&self, count: usize) -> Vec<Fact> {
         self.steps[..count].iter().flat_map(|step| step.pass.ensures).copied().collect()

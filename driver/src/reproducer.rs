@@ -9,6 +9,10 @@ use crate::{Request, compile, dump};
 
 /// Compiles again as far as the input of `step`, and writes that to a new temporary file as a dump.
 pub fn save_reproducer(program: &Path, request: &Request, step: usize) -> std::io::Result<PathBuf> {
+    if step < request.start {
+        // The step was replayed to read the dump, so the dump itself shows the fault.
+        return Ok(program.to_owned());
+    }
     let filter = Filter { library: true, function: None };
     let request =
         Request { steps: step, watched: vec![step], filter, verify_each: false, ..request.clone() };

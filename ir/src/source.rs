@@ -115,6 +115,11 @@ impl Sources {
         self.files.push(Arc::new(SourceFile { path, text, line_starts, places }))
     }
 
+    /// Another id for the same file.
+    pub fn add_again(&mut self, file: FileId) -> FileId {
+        self.files.push(self.files[file].clone())
+    }
+
     pub fn files(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
         self.files.iter().map(|(id, file)| (id, &**file))
     }

@@ -119,7 +119,7 @@ impl Program {
                     watch(&unit);
                 }
             }
-            Ok(unit.into_object())
+            Ok(unit.into_object().expect("`asm` has run"))
         };
         (0..job.unit_count()).map(compile_unit).collect()
     }

@@ -26,7 +26,7 @@ pub use self::behaviour::{Difference, Ending};
 pub use self::native::Unfinished;
 use self::recording::{Recorder, Replay};
 use crate::compile::threads;
-use crate::{Built, Failure, Outcome, Request, Snapshot, compile};
+use crate::{Built, Failure, Ir, Outcome, Request, Snapshot, compile};
 
 pub const DEFAULT_MAX_STEPS: u64 = 100_000_000;
 
@@ -226,9 +226,9 @@ fn run_state(
     input: &Input,
     world: &mut dyn World,
 ) -> Run {
-    let interpreter = match snapshot {
-        Snapshot::Core(program) => Interpreter::of_core(program, sources),
-        Snapshot::Cfg(program) => {
+    let interpreter = match &snapshot.ir {
+        Ir::Core(program) => Interpreter::of_core(program, sources),
+        Ir::Cfg(program) => {
             Interpreter::of_cfg(program, &request.pipeline.facts_after(*state), sources)
         }
         _ => panic!("{} cannot be interpreted", snapshot.stage()),

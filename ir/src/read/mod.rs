@@ -1,3 +1,4 @@
 //! Reads dumps back.
 
 pub mod origins;
+pub mod surface;

@@ -40,6 +40,11 @@ struct Covered {
 pub struct Origins(FxHashMap<Span, (Origin, bool)>);
 
 impl Origins {
+    /// The mark that covers the token at `span`, and whether it stands directly before it.
+    pub fn of(&self, span: Span) -> Option<(Origin, bool)> {
+        self.0.get(&span).copied()
+    }
+
     /// The origin of the node that starts with `first`, and takes up `whole` in the dump.
     pub fn node(&self, first: &Token, whole: Span) -> Origin {
         self.0.get(&first.span).map_or(whole.into(), |&(origin, _)| origin)

@@ -76,7 +76,7 @@ fn infix<'a>(
             Infix::Assign(op) => Expr::Assign(op, left, right),
             Infix::Range { inclusive } => Expr::Range { start: left, end: right, inclusive },
         };
-        (input, left) = start.node(rest, node)?;
+        (input, left) = start.operation((left, input), rest, node)?;
     }
     if input.kind() == Kind::At {
         return input.unsupported("the matrix product `@`", "write the product as loops");
@@ -168,7 +168,7 @@ fn postfix<'a>(
             }
             _ => return Ok((input, left)),
         };
-        (input, left) = start.node(rest, node)?;
+        (input, left) = start.operation((left, input), rest, node)?;
     }
 }
 

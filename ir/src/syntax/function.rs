@@ -41,7 +41,7 @@ fn named_function(name: Ident, kind: FunctionKind, prefix: Prefix) -> Function {
         exprs: Tree::default(),
         body: None,
         locals: PrimaryMap::new(),
-        errors: Vec::new(),
+        errors: prefix.errors,
     }
 }
 

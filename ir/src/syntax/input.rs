@@ -16,11 +16,12 @@ use nom::sequence::{preceded, terminated};
 use nom::{IResult, Needed, Parser};
 use rustc_hash::FxBuildHasher;
 
+use super::dump::TokenOrigin;
 use super::token::{Gap, Kind, Token, tree_length};
 use super::{Context, errors};
 use crate::surface::{Expr, ExprId, Ident, Mark};
 use crate::tree::Tree;
-use crate::{Code, Diagnostic, Span, Symbol};
+use crate::{Code, Diagnostic, Origin, Span, Symbol};
 
 pub type Parsed<'a, T> = IResult<Input<'a>, T, Error>;
 
@@ -65,6 +66,8 @@ pub struct State<'a> {
     pub context: Context<'a>,
     tokens: &'a [Token],
     end: Token,
+    /// In a Surface dump, one for each token. Otherwise none.
+    pub origins: &'a [TokenOrigin],
     /// The nodes of the function being parsed.
     pub tree: RefCell<Tree<Expr>>,
     /// The variables in scope, oldest first. After one of them, `<` compares.
@@ -80,7 +83,7 @@ impl<'a> State<'a> {
         let (kind, gap, text, mark) = (Kind::End, Gap::Line, *super::NO_TEXT, Mark::default());
         let end = Token { kind, gap, is_variable: false, text, mark, span: end };
         let (tree, variables, nesting, errors) = Default::default();
-        State { context, tokens, end, tree, variables, nesting, errors }
+        State { context, tokens, end, origins: &[], tree, variables, nesting, errors }
     }
 
     /// For the text of a dump, which has no macros and may use all that the library may.
@@ -155,14 +158,40 @@ impl<'a> Input<'a> {
         let (first, last) = (self.peek(), rest.previous());
         match (first.mark.home.is_some(), last.mark.home.is_some()) {
             (false, true) => first.span,
-            (true, false) => last.span,
+            (true, false) if !self.is_in_dump() => last.span,
             _ => first.span.to(last.span),
         }
     }
 
     /// Adds the node that was parsed from here up to `rest`.
     pub fn node(self, rest: Input<'a>, expr: Expr) -> Parsed<'a, ExprId> {
-        Ok((rest, self.state.tree.borrow_mut().add(self.span_to(rest), expr)))
+        let sugar = self.marked().and_then(|(origin, _)| origin.sugar);
+        let origin = Origin { span: self.span_to(rest), sugar };
+        Ok((rest, self.state.tree.borrow_mut().add(origin, expr)))
+    }
+
+    /// The same for a node that starts with the operand `left`, and so has no first token of its
+    /// own for a dump to mark.
+    pub fn operation(
+        self,
+        (left, operator): (ExprId, Input),
+        rest: Input<'a>,
+        expr: Expr,
+    ) -> Parsed<'a, ExprId> {
+        let origin = match (operator.marked(), self.marked()) {
+            (Some((origin, true)), _) => origin,
+            (_, Some(_)) => self.state.tree.borrow().origin(left),
+            _ => return self.node(rest, expr),
+        };
+        Ok((rest, self.state.tree.borrow_mut().add(origin, expr)))
+    }
+
+    fn marked(self) -> TokenOrigin {
+        *self.state.origins.get(self.start as usize)?
+    }
+
+    pub fn is_in_dump(self) -> bool {
+        !self.state.origins.is_empty()
     }
 
     /// Runs a rule that may come round to itself again, unless the stack would get too deep.

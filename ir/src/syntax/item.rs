@@ -8,6 +8,7 @@ use nom::multi::separated_list1;
 use nom::sequence::{delimited, preceded};
 
 use super::adt::adt;
+use super::dump::held_errors;
 use super::errors::unsupported_item;
 use super::function::{Body, constant, function, generic_params, where_clauses};
 use super::input::*;
@@ -17,7 +18,7 @@ use super::token::Kind;
 use super::types::{into_trait, ty};
 use crate::decls::{Package, Visibility};
 use crate::surface::*;
-use crate::{Code, Diagnostic};
+use crate::{Code, Diagnostic, Symbol};
 
 /// Every import and item up to the end of the input.
 pub fn items(input: Input) -> (Vec<Import>, Vec<Item>) {
@@ -59,36 +60,44 @@ fn members<'a>(input: Input<'a>, rule: impl FnMut(Input<'a>) -> Parsed<'a, ()>) 
     Ok((each_recovering(inside, rule).skip(1), ()))
 }
 
-fn import<'a>(input: Input<'a>) -> Parsed<'a, Import> {
+fn import(input: Input) -> Parsed<Import> {
     let start = input.skip(1);
+    let (rest, path) = module_path(start)?;
+    Ok((expect(Kind::Semicolon).parse(rest)?.0, Import { path, span: start.span_to(rest) }))
+}
+
+/// `a::b`.
+pub fn module_path<'a>(input: Input<'a>) -> Parsed<'a, Symbol> {
     let segment = |input: Input<'a>| match input.kind() {
         Kind::OpenBrace | Kind::Star => {
             input.unsupported("selective imports", "`import a::b;` brings in all of a module")
         }
         _ => name(input),
     };
-    let (rest, names) = separated_list1(token(Kind::ColonColon), segment).parse(start)?;
-    let path = names.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join("::").into();
-    Ok((expect(Kind::Semicolon).parse(rest)?.0, Import { path, span: start.span_to(rest) }))
+    let (rest, names) = separated_list1(token(Kind::ColonColon), segment).parse(input)?;
+    Ok((rest, names.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join("::").into()))
 }
 
 /// What may stand before the keyword of an item.
 pub struct Prefix {
+    pub errors: Vec<Diagnostic>,
     pub attributes: Attributes,
     pub visibility: Visibility,
     pub is_unsafe: bool,
 }
 
 fn prefix(input: Input) -> Parsed<Prefix> {
-    let (rest, (attributes, visibility, is_unsafe)) =
-        (attributes, visibility, flag(Kind::Unsafe)).parse(input)?;
+    let (rest, (errors, attributes, visibility, is_unsafe)) =
+        (held_errors, attributes, visibility, flag(Kind::Unsafe)).parse(input)?;
     let keyword = rest.skip_until(|it| !matches!(it.kind(), Kind::Extern | Kind::Text));
     let is_function = keyword.kind() == Kind::Fn;
     let is_adt = matches!(keyword.kind(), Kind::Struct | Kind::Enum);
     let Attributes { derive, test, lang, hook, intrinsic } = &attributes;
     if !derive.is_empty() && !is_adt {
         input.misplaced("`#[derive]` goes on a struct or an enum")
-    } else if (*test || *hook || *intrinsic) && !is_function {
+    } else if (*test || *hook || *intrinsic) && !is_function
+        || !errors.is_empty() && !is_function && keyword.kind() != Kind::Name
+    {
         input.misplaced("this attribute goes on a function")
     } else if *lang && matches!(keyword.kind(), Kind::Impl | Kind::Type | Kind::MacroRules) {
         input.misplaced("`#[lang]` goes on a function, a struct, an enum or a trait")
@@ -97,7 +106,7 @@ fn prefix(input: Input) -> Parsed<Prefix> {
     } else if is_unsafe && !is_function {
         fail(keyword.missing(Kind::Fn))
     } else {
-        Ok((rest, Prefix { attributes, visibility, is_unsafe }))
+        Ok((rest, Prefix { errors, attributes, visibility, is_unsafe }))
     }
 }
 

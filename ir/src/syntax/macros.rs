@@ -12,7 +12,7 @@ use super::literal::text;
 use super::token::{Gap, Kind, Token, spell};
 use super::types::ty;
 use crate::inline_mlir::{InlineMlir, MlirInput};
-use crate::surface::{Expr, ExprId, Ident, MacroCall, MacroRules, TypeKind};
+use crate::surface::{Expr, ExprId, FormatMacro, Ident, Literal, MacroCall, MacroRules, TypeKind};
 use crate::{Code, Diagnostic, Symbol};
 
 /// `macro_rules [!] name { (pattern) => { template }; .. }`.
@@ -53,12 +53,23 @@ pub fn macro_expr(input: Input) -> Parsed<Expr> {
     }
     match (name.parse(), arguments.kind().closer()) {
         (Ok(format), Some(close)) if !input.state.context.defines_macro(input.peek()) => {
-            list(arguments.kind(), expr, close)
-                .map(|all| Expr::Format(format, all))
-                .parse(arguments)
+            let (rest, mut all) = list(arguments.kind(), expr, close).parse(arguments)?;
+            if format == FormatMacro::Assert && all.len() == 1 {
+                all.push(quote_condition(arguments.skip(1), rest)?.1);
+            }
+            Ok((rest, Expr::Format(format, all)))
         }
         _ => macro_call.map(|call| Expr::MacroCall(Box::new(call))).parse(input),
     }
+}
+
+/// The message that `assert!(condition)` leaves out. Only here is the condition still text.
+fn quote_condition<'a>(condition: Input<'a>, rest: Input<'a>) -> Parsed<'a, ExprId> {
+    let tokens = condition.tokens_to(rest);
+    let has_comma = matches!(tokens, [.., comma, _] if comma.kind == Kind::Comma);
+    let written = spell(&tokens[..tokens.len() - 1 - usize::from(has_comma)]);
+    let message = format!("assertion failed: {written}").replace('{', "{{").replace('}', "}}");
+    condition.node(rest, Expr::Literal(Literal::Text(message.as_str().into())))
 }
 
 /// `(inputs : (..), returns : T, dialects : [..]) { text }`. The fields come in any order, and the

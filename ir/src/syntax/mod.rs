@@ -6,11 +6,12 @@
 mod adt;
 mod brackets;
 mod control;
+pub(crate) mod dump;
 pub(crate) mod errors;
 mod expr;
 mod function;
 pub(crate) mod input;
-mod item;
+pub(crate) mod item;
 pub mod lexer;
 pub(crate) mod literal;
 pub(crate) mod macros;
@@ -73,14 +74,25 @@ pub fn parse_module(
     file: FileId,
     text: &str,
 ) -> (Module, Vec<Diagnostic>) {
+    match lexer::lex(file, text) {
+        Ok(tokens) => parse_tokens(path, package, file, &tokens, &[]),
+        Err(error) => (parse_tokens(path, package, file, &[], &[]).0, vec![error]),
+    }
+}
+
+/// [`parse_module`], after the lexer. A dump gives `origins`: one for each token.
+pub(crate) fn parse_tokens(
+    path: Symbol,
+    package: Package,
+    file: FileId,
+    tokens: &[Token],
+    origins: &[dump::TokenOrigin],
+) -> (Module, Vec<Diagnostic>) {
     let mut module = Module { path, package, file, imports: Vec::new(), items: Vec::new() };
-    let tokens = match lexer::lex(file, text) {
-        Ok(tokens) => tokens,
-        Err(error) => return (module, vec![error]),
-    };
     let Some(last) = tokens.last() else { return (module, Vec::new()) };
-    let macros = macro_names(&tokens);
-    let state = State::new(&tokens, last.span, Context { file, package, macros: &macros });
+    let macros = macro_names(tokens);
+    let mut state = State::new(tokens, last.span, Context { file, package, macros: &macros });
+    state.origins = origins;
     (module.imports, module.items) = item::items(state.input());
     module.imports.sort_by_key(|import| import.path);
     module.imports.dedup_by_key(|import| import.path);

@@ -4,6 +4,7 @@ use nom::Parser;
 use nom::sequence::{delimited, preceded, terminated};
 
 use super::control;
+use super::dump::at_error;
 use super::expr::{Place, expr, expr_in};
 use super::input::*;
 use super::literal::{literal, starts_literal, text};
@@ -22,6 +23,7 @@ pub fn primary(input: Input, place: Place) -> Parsed<ExprId> {
         Kind::Assert if at_macro_call(input) => macro_expr(input)?,
         Kind::Assert => assert(input.skip(1))?,
         kind if starts_literal(kind) => literal.map(Expr::Literal).parse(input)?,
+        Kind::Dollar if at_error(input) => (input.skip(2), Expr::Error),
         Kind::Dollar | Kind::Less | Kind::OpenType => path_expr(input, place)?,
         Kind::OpenParen => {
             let (rest, mut all) = parenthesised(expr).parse(input)?;

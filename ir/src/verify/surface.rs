@@ -28,6 +28,7 @@ fn shape(function: &Function) -> Located {
                 require!(function.locals.is_valid(*local), "a variable does not exist")
                     .at(exprs.span(id))
             }
+            Expr::Error => Err("there is an `$error`, but no `#[error]`".into()).at(exprs.span(id)),
             _ => tree::each_child(expr, not_a_let),
         }
     })

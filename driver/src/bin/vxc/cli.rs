@@ -19,7 +19,7 @@ Examples:
 #[command(group = ArgGroup::new("emit_any").conflicts_with("object"))]
 #[command(group = ArgGroup::new("checking").multiple(true).conflicts_with_all(["emit_any", "output", "object"]))]
 pub struct Cli {
-    /// The program's entry file
+    /// The program's entry file, or a dump (.vxir, .mlir, .ll) to go on from
     #[arg(required_unless_present_any = ["list_passes", "explain"])]
     pub file: Option<PathBuf>,
 

@@ -44,14 +44,19 @@ fn main() -> ExitCode {
 }
 
 fn act(cli: &Cli) -> Result<u8, Stop> {
-    let request = match &cli.file {
-        Some(file) => cli.build.request(file),
-        None => cli.build.request_from_source(),
-    };
-    let mut request = request.map_err(Stop::BadOption)?;
+    let mut request = cli.build.request_from_source().map_err(Stop::BadOption)?;
+    if let Some(file) = &cli.file {
+        request = cli.build.request(file).map_err(Stop::Error)?;
+    }
+    let is_too_late_to_export = request.pipeline.stage_after(request.start) > Stage::Surface;
+    if cli.object && !request.config.export_public && is_too_late_to_export {
+        report::to_stderr(
+            "note: this dump was made without `-c`, so its symbols stay as they are\n",
+        );
+    }
     request.timed = cli.look.time_passes;
-    request.config.check_all = cli.check_all;
-    request.config.export_public = cli.object;
+    request.config.check_all |= cli.check_all;
+    request.config.export_public |= cli.object && !is_too_late_to_export;
     if cli.check || cli.check_all {
         request.steps = request.pipeline.checking_steps().max(request.start);
     }
@@ -130,9 +135,10 @@ fn emit(file: &Path, mut request: Request, form: Form, output: Option<&Path>) ->
         Form::Asm => stages.position(|stage| stage == Stage::Assembly),
     };
     request.steps = step.expect("every pipeline goes through these stages") + 1;
-    if request.steps < request.start {
+    if request.pipeline.stage_after(request.steps) < request.pipeline.stage_after(request.start) {
         return Err(Stop::BadOption("this dump is already past that form".into()));
     }
+    request.steps = request.steps.max(request.start);
     request.watched = vec![request.steps];
     request.filter.library = true;
     let mut text = String::new();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use vxc::{Request, Snapshot};
+use vxc::{Ir, Request, Snapshot};
 
 use crate::{Stop, report, to_stdout};
 
@@ -33,20 +33,20 @@ pub fn stats(file: &Path, mut request: Request) -> Result<(), Stop> {
 
 /// The library counts too: it is part of what each pass works on.
 fn size(snapshot: &Snapshot) -> Value {
-    match snapshot {
-        Snapshot::Surface(program) => {
+    match &snapshot.ir {
+        Ir::Surface(program) => {
             let nodes = program.functions().filter_map(|it| Some(it.exprs.count_below(it.body?)));
             json!({ "functions": program.functions().count(), "expressions": nodes.sum::<usize>() })
         }
-        Snapshot::Core(program) => {
+        Ir::Core(program) => {
             let nodes = program.functions().map(|(_, body)| body.exprs.count_below(body.root));
             json!({ "functions": program.functions().count(), "expressions": nodes.sum::<usize>() })
         }
-        Snapshot::Cfg(program) => json!({
+        Ir::Cfg(program) => json!({
             "functions": program.functions().count(),
             "blocks": program.functions().map(|(_, body)| body.blocks.len()).sum::<usize>(),
             "statements": program.functions().flat_map(|(_, body)| body.statements()).count(),
         }),
-        Snapshot::Text(_, text) => json!({ "lines": text.lines().count() }),
+        Ir::Text(_, text) => json!({ "lines": text.lines().count() }),
     }
 }

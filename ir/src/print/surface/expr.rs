@@ -1,6 +1,7 @@
 //! Prints expressions and statements.
 
 use super::Writer;
+use super::notes::Note;
 use crate::inline_mlir::InlineMlir;
 use crate::surface::*;
 use crate::syntax::operator::{Infix, Precedence};
@@ -26,6 +27,9 @@ impl<'f> Body<'f> {
     }
 
     pub fn expr<'o>(self, out: Out<'o>, id: ExprId) -> Out<'o> {
+        if self.left_operand(id).is_none() && !self.is_ambiguous_struct(id) {
+            self.start(out, id);
+        }
         match &self.tree[id] {
             Expr::Literal(literal) => out.literal(*literal),
             Expr::Name(name) => out.name(*name),
@@ -36,7 +40,7 @@ impl<'f> Body<'f> {
             Expr::Repeat(value, n) => {
                 self.expr(out.text("["), *value).text("; ").length(*n).text("]")
             }
-            Expr::Struct(path, fields, base) => self.struct_literal(out, path, fields, *base),
+            Expr::Struct(path, fields, base) => self.struct_literal(out, id, path, fields, *base),
             Expr::Closure(closure) => self.closure(out, closure),
 
             Expr::Unary(op, operand) => self.after_prefix(out.show(op), *operand),
@@ -44,34 +48,45 @@ impl<'f> Body<'f> {
                 self.after_prefix(out.borrow(*mutability), *operand)
             }
             Expr::Deref(operand) => self.after_prefix(out.text("*"), *operand),
-            Expr::Binary(op, a, b) => self.infix(out, id, *a, format_args!(" {op} "), *b),
-            Expr::Logic(op, a, b) => self.infix(out, id, *a, format_args!(" {op} "), *b),
+            Expr::Binary(op, a, b) => self.infix(out, id, *a, (op, " "), *b),
+            Expr::Logic(op, a, b) => self.infix(out, id, *a, (op, " "), *b),
             Expr::Range { start, end, inclusive } => {
-                self.infix(out, id, *start, if *inclusive { "..=" } else { ".." }, *end)
+                self.infix(out, id, *start, (if *inclusive { "..=" } else { ".." }, ""), *end)
             }
             Expr::Assign(op, place, value) => {
-                self.first(out, *place, Precedence::Or).text(" ").optional("", *op, Writer::show);
+                self.first(out, *place, Precedence::Or).text(" ");
+                self.operator(out, id).optional("", *op, Writer::show);
                 self.expr(out.text("= "), *value)
             }
             Expr::Cast(value, ty) => {
-                self.first(out, *value, Precedence::Postfix).text(" as ").ty(ty)
+                self.first(out, *value, Precedence::Postfix).text(" ");
+                self.operator(out, id).text("as ").ty(ty)
             }
-            Expr::Field(base, name) => self.base(out, *base).text(".").name(*name),
+            Expr::Field(base, name) => {
+                self.operator(self.base(out, *base), id).text(".");
+                // After a mark, the `0.` of `pair.0.1` would be a float.
+                if name.name.starts_with(char::is_numeric) {
+                    out.spelling(*name)
+                } else {
+                    out.name(*name)
+                }
+            }
             Expr::Index(base, index) => {
-                self.expr(self.base(out, *base).text("["), *index).text("]")
+                self.operator(self.base(out, *base), id);
+                self.expr(out.text("["), *index).text("]")
             }
-            Expr::Try(base) => self.base(out, *base).text("?"),
+            Expr::Try(base) => self.operator(self.base(out, *base), id).text("?"),
             Expr::Call(callee, args) => {
                 match &self.tree[*callee] {
-                    Expr::Path(path) => out.path(path),
+                    Expr::Path(path) => self.start(out, *callee).path(path),
                     // `a.f(x)` would call a method.
                     Expr::Field(..) => self.bracket_if(out, *callee, true),
                     _ => self.base(out, *callee),
                 };
-                self.list(out.text("("), args).text(")")
+                self.list(self.operator(out, id).text("("), args).text(")")
             }
             Expr::MethodCall(receiver, method, args) => {
-                self.base(out, *receiver).text(".").segment(method, true);
+                self.operator(self.base(out, *receiver), id).text(".").segment(method, true);
                 self.list(out.text("("), args).text(")")
             }
             Expr::Mlir(block, values, result) => self.mlir(out, block, values, result.as_deref()),
@@ -113,10 +128,10 @@ impl<'f> Body<'f> {
                 self.head_and_block(out, None, it.source, it.body)
             }
             Expr::Break(label, value) => {
-                out.text("break").optional(" '", *label, Writer::name);
+                out.text("break").optional(" '", *label, Writer::spelling);
                 out.optional(" ", *value, |out, value| self.expr(out, value))
             }
-            Expr::Continue(label) => out.text("continue").optional(" '", *label, Writer::name),
+            Expr::Continue(label) => out.text("continue").optional(" '", *label, Writer::spelling),
             Expr::Return(value) => {
                 out.text("return").optional(" ", *value, |out, it| self.expr(out, it))
             }
@@ -128,7 +143,28 @@ impl<'f> Body<'f> {
             }
             Expr::Format(name, args) => self.list(out.show(name).text("!("), args).text(")"),
             Expr::Discard => out.text("_"),
-            Expr::Error => out.text("/* error */ ()"),
+            Expr::Error => out.text("$error"),
+        }
+    }
+
+    /// Notes that the node's first token is next.
+    fn start<'o>(self, out: Out<'o>, id: ExprId) -> Out<'o> {
+        out.note(Note::Node(self.tree.origin(id)))
+    }
+
+    /// Notes that the operator after the node's left operand is next.
+    fn operator<'o>(self, out: Out<'o>, id: ExprId) -> Out<'o> {
+        let left = self.left_operand(id).expect("`left_operand` lists each form with an operator");
+        out.note(Note::Operator(self.tree.origin(id), self.tree.origin(left)))
+    }
+
+    fn left_operand(self, id: ExprId) -> Option<ExprId> {
+        use Expr::*;
+        match self.tree[id] {
+            Binary(_, left, _) | Logic(_, left, _) | Assign(_, left, _) => Some(left),
+            Range { start: left, .. } | Cast(left, _) | Field(left, _) | Try(left) => Some(left),
+            Index(left, _) | Call(left, _) | MethodCall(left, ..) => Some(left),
+            _ => None,
         }
     }
 
@@ -170,11 +206,12 @@ impl<'f> Body<'f> {
         out: Out<'o>,
         whole: ExprId,
         left: ExprId,
-        operator: impl std::fmt::Display,
+        (operator, space): (impl std::fmt::Display, &str),
         right: ExprId,
     ) -> Out<'o> {
         let precedence = self.precedence(whole);
-        self.first(out, left, precedence).show(operator);
+        self.first(out, left, precedence).text(space);
+        self.operator(out, whole).show(operator).text(space);
         self.bracket_if(out, right, self.precedence(right) <= precedence)
     }
 
@@ -194,16 +231,24 @@ impl<'f> Body<'f> {
         }
     }
 
+    fn is_ambiguous_struct(self, id: ExprId) -> bool {
+        self.in_head && matches!(&self.tree[id], Expr::Struct(_, fields, _) if fields.is_empty())
+    }
+
     fn struct_literal<'o>(
         self,
         out: Out<'o>,
+        id: ExprId,
         path: &Path,
         fields: &[(Ident, ExprId)],
         base: Option<ExprId>,
     ) -> Out<'o> {
-        let is_ambiguous = self.in_head && fields.is_empty();
+        let is_ambiguous = self.is_ambiguous_struct(id);
         let is_empty = fields.is_empty() && base.is_none();
-        out.text_if(is_ambiguous, "(").path(path).text(" {").text_if(!is_empty, " ");
+        self.start(out.text_if(is_ambiguous, "("), id)
+            .path(path)
+            .text(" {")
+            .text_if(!is_empty, " ");
         out.separated(", ", fields, |out, (name, it)| self.expr(out.name(*name).text(" : "), *it));
         let dots = if fields.is_empty() { ".." } else { ", .." };
         out.optional(dots, base, |out, base| self.expr(out, base));
@@ -236,7 +281,8 @@ impl<'f> Body<'f> {
         );
         out.optional(", returns : ", result, Writer::ty).text(", dialects : [");
         out.separated(", ", &block.dialects, |out, name| out.literal(Literal::Text(*name)));
-        out.text("]) ").mlir_body(&block.body)
+        // Nothing may stand between the `)` and the text, so its origin is on the `)`.
+        out.text("]").at(block.body_span).text(") ").mlir_body(&block.body)
     }
 
     fn head<'o>(self, out: Out<'o>, id: ExprId) -> Out<'o> {
@@ -274,12 +320,12 @@ impl<'f> Body<'f> {
             Expr::Block(statements, tail) => (&statements[..], *tail),
             _ => (&[][..], Some(id)),
         };
-        out.braces(|out| {
+        self.start(out, id).braces(|out| {
             for statement in statements {
                 // Without its `;`, the last statement reads back as the block's value.
                 let is_last = tail.is_none() && statements.last() == Some(statement);
-                let is_closed =
-                    self.is_block_like(*statement) && (!is_last || self.is_void(*statement));
+                let is_no_matter = || !out.is_resumable() && self.is_void(*statement);
+                let is_closed = self.is_block_like(*statement) && (!is_last || is_no_matter());
                 self.expr(out.line(), *statement).text_if(!is_closed, ";");
             }
             if let Some(tail) = tail {
@@ -307,5 +353,5 @@ impl<'f> Body<'f> {
 }
 
 fn labelled(out: Out, label: Option<Ident>) -> Out {
-    out.optional("'", label, |out, label| out.name(label).text(": "))
+    out.optional("'", label, |out, label| out.spelling(label).text(": "))
 }

@@ -32,8 +32,8 @@ impl Writer {
                 })
             }
             Item::Impl(header, _) => {
-                let Impl { generics, of_trait, self_ty, types, .. } = &**header;
-                self.text("impl").generic_params(generics).text(" ");
+                let Impl { span, generics, of_trait, self_ty, types } = &**header;
+                self.at(*span).text("impl").generic_params(generics).text(" ");
                 self.optional("", of_trait.as_ref(), |out, path| out.path(path).text(" for "));
                 self.ty(self_ty).where_clauses(generics).text(" ").braces(|out| {
                     for (name, ty) in types.iter().filter(|_| whole) {
@@ -56,7 +56,7 @@ impl Writer {
     }
 
     pub(super) fn macro_call(&mut self, call: &MacroCall) -> &mut Self {
-        self.name(call.name).tokens("!(", &call.tokens, ")")
+        self.at(call.span).name(call.name).tokens("!(", &call.tokens, ")")
     }
 
     fn attributes(&mut self, attributes: &Attributes) -> &mut Self {
@@ -78,6 +78,10 @@ impl Writer {
     fn function(&mut self, function: &Function, has_visibility: bool) {
         let Function { name, kind, generics, result, .. } = function;
         self.name_locals(function);
+        for error in function.errors.iter().filter(|it| it.is_error()) {
+            self.at(error.span).text("#[error(").text(error.code.text()).text(", ");
+            self.literal(Literal::Text(error.headline.as_str().into())).text(")]").line();
+        }
         self.attributes(&function.attributes);
         let body = Body::of(function);
         if *kind == FunctionKind::Const {

@@ -1,49 +1,67 @@
-//! Prints Surface as Vx that parses back to the same program.
+//! Prints Surface as Vx that [`crate::read::surface`] reads back to the same program.
 
 mod expr;
 mod item;
+mod notes;
 mod pattern;
+mod tokens;
 mod types;
 
 use std::fmt::{Display, Write};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use self::notes::Note;
 use super::Filter;
-use crate::decls::{FnId, Package};
-use crate::surface::{Function, Ident, Item, LocalId, Program};
-use crate::syntax::token::{Gap, Kind, Token};
-use crate::{EntityRef, PrimaryMap};
+use crate::decls::{Decls, Def, FnId, Package};
+use crate::read::surface::ENTRY;
+use crate::surface::{Function, Ident, Item, LocalId, Module, Program};
+use crate::{EntityRef, PrimaryMap, Sources, Symbol};
 
-pub fn surface(program: &Program, filter: &Filter) -> String {
+pub fn surface(program: &Program, filter: &Filter, sources: &Sources) -> String {
+    let whole = filter.function.is_none();
     let mut ids = (0..).map(FnId::new);
     let mut shown = Vec::new();
     for module in &program.modules {
-        let whole = filter.function.is_none();
-        let is_hidden = whole && !filter.library && module.package == Package::Library;
-        let mut out = Writer::default();
-        for import in module.imports.iter().filter(|_| whole && !is_hidden) {
-            out.line().text("import ").show(import.path).text(";");
-        }
+        let mut items = Vec::new();
         for item in &module.items {
             let functions = item.functions().iter().zip(&mut ids);
             let functions: Vec<&Function> = functions
                 .filter(|&(function, id)| whole || is_wanted(program, filter, item, function, id))
                 .map(|(function, _)| &**function)
                 .collect();
-            if !is_hidden && (whole || !functions.is_empty()) {
-                out.blank_line().item(item, &functions, whole);
-            }
+            items.extend((whole || !functions.is_empty()).then_some((item, functions)));
         }
-        if !out.text.is_empty() {
-            shown.push((module.path, out.text + "\n"));
+        let is_listed = filter.library || module.package != Package::Library;
+        shown.extend(if whole { is_listed } else { !items.is_empty() }.then_some((module, items)));
+    }
+    shown.sort_by_key(|(it, _)| (it.package == Package::Library, path_of(it, program) != ENTRY));
+
+    let has_headers = filter.is_resumable() || shown.len() > 1;
+    let print = |(module, items): (&Module, Vec<(&Item, Vec<&Function>)>)| {
+        let (decls, notes) = (program.decls.clone(), filter.is_resumable().then(Vec::new));
+        let mut out = Writer { decls, notes, ..Writer::default() };
+        if has_headers {
+            out.text_if(module.package == Package::Library, "library ").text("module ");
+            out.text(path_of(module, program)).text(";").note(Note::Header);
         }
-    }
-    if shown.len() == 1 {
-        return shown.remove(0).1;
-    }
-    let with_header = |(path, text)| format!("// module {path}\n\n{text}");
-    shown.into_iter().map(with_header).collect::<Vec<_>>().join("\n")
+        for (n, import) in module.imports.iter().enumerate().filter(|_| whole) {
+            if n == 0 { out.blank_line() } else { out.line() }.text("import ");
+            out.at(import.span).show(import.path).text(";");
+        }
+        items
+            .iter()
+            .for_each(|(item, functions)| _ = out.blank_line().item(item, functions, whole));
+        if out.text.is_empty() { out.text } else { out.finish(module, program, sources) }
+    };
+    shown.into_iter().map(print).collect::<Vec<_>>().join("\n")
+}
+
+/// The entry module is always `self`, so that renaming its file changes no name.
+fn path_of(module: &Module, program: &Program) -> &'static str {
+    let is_entry = program.modules.last().is_some_and(|entry| entry.file == module.file);
+    if is_entry { ENTRY } else { module.path.as_str() }
 }
 
 /// Whether the filter asks for this function, as `name` or as `Type::name`.
@@ -74,6 +92,9 @@ struct Writer {
     indent: usize,
     /// What each variable of the current function prints as, from `resolve` on.
     locals: PrimaryMap<LocalId, String>,
+    decls: Arc<Decls>,
+    /// With their positions in the text. Only the resumable form has any.
+    notes: Option<Vec<(usize, Note)>>,
 }
 
 impl Writer {
@@ -91,16 +112,25 @@ impl Writer {
         self
     }
 
+    fn end_line(&mut self) -> &mut Self {
+        self.note(Note::LineEnd).text("\n")
+    }
+
     /// Starts a new line.
     fn line(&mut self) -> &mut Self {
-        self.text_if(!self.text.is_empty(), "\n");
+        if !self.text.is_empty() {
+            self.end_line();
+        }
         self.text.extend(std::iter::repeat_n("  ", self.indent));
         self
     }
 
     /// Starts a new line, after an empty one unless it is the first of its file or block.
     fn blank_line(&mut self) -> &mut Self {
-        self.text_if(!self.text.is_empty() && !self.text.ends_with('{'), "\n").line()
+        if !self.text.is_empty() && !self.text.ends_with('{') {
+            self.end_line();
+        }
+        self.line()
     }
 
     /// `before` and the value, if there is one.
@@ -159,6 +189,13 @@ impl Writer {
     }
 
     fn name(&mut self, name: Ident) -> &mut Self {
+        self.at(name.span).spelling(name);
+        name.mark.home.expand().inspect(|&home| _ = self.note(Note::Home(home)));
+        self
+    }
+
+    /// `name` or `name#n`, with no note.
+    fn spelling(&mut self, name: Ident) -> &mut Self {
         let number = Some(name.mark.number).filter(|&number| number != 0);
         self.text(&name.name).optional("#", number, Self::show)
     }
@@ -172,55 +209,24 @@ impl Writer {
     fn name_locals(&mut self, function: &Function) {
         let selves = function.locals.values().filter(|it| it.name == "self").count();
         let mut counts = FxHashMap::default();
-        let name =
-            |local: &Ident| match *counts.entry(local.name).and_modify(|n| *n += 1).or_insert(1) {
-                _ if selves == 1 && local.name == "self" => "self".to_owned(),
-                number => format!("{}#{number}", local.name),
-            };
+        let name = |local: &Ident| {
+            let mut name = local.name;
+            while is_constant(&self.decls, name) {
+                name = format!("{name}_").as_str().into();
+            }
+            match *counts.entry(name).and_modify(|n| *n += 1).or_insert(1) {
+                _ if selves == 1 && name == "self" => "self".to_owned(),
+                number => format!("{name}#{number}"),
+            }
+        };
         self.locals = function.locals.values().map(name).collect();
     }
+}
 
-    /// The tokens of a macro between two brackets, with the line breaks that they were written with.
-    fn tokens(&mut self, open: &str, tokens: &[Token], close: &str) -> &mut Self {
-        // For each open bracket, whether a line has started inside it and so was indented.
-        let mut indented = vec![false];
-        self.text(open);
-        for token in tokens {
-            if token.kind.is_closer() && indented.pop() == Some(true) {
-                self.indent -= 1;
-            }
-            match (token.gap, indented.last_mut()) {
-                (Gap::Line, Some(is_indented)) => {
-                    if !token.kind.is_closer() && !std::mem::replace(is_indented, true) {
-                        self.indent += 1;
-                    }
-                    self.line()
-                }
-                (gap, _) => self.text_if(gap != Gap::None, " "),
-            };
-            match token.kind {
-                Kind::MlirText => self.mlir_body(&token.text),
-                _ => self.name(Ident { name: token.text, mark: token.mark, span: token.span }),
-            };
-            if token.kind.closer().is_some() {
-                indented.push(false);
-            }
-        }
-        if indented[0] {
-            self.indent -= 1;
-            return self.line().text(close);
-        }
-        self.text_if(tokens.first().is_some_and(|first| first.gap != Gap::None), " ").text(close)
-    }
-
-    /// MLIR text in braces, moved to the current indentation.
-    fn mlir_body(&mut self, body: &str) -> &mut Self {
-        let lines = || body.lines().filter(|line| !line.trim().is_empty());
-        let margin = lines().map(|line| line.len() - line.trim_ascii_start().len()).min();
-        self.braces(|out| {
-            for line in lines() {
-                out.line().text(line[margin.unwrap_or(0)..].trim_end());
-            }
-        })
-    }
+/// Whether a pattern of this name might read back as a comparison rather than a variable.
+fn is_constant(decls: &Decls, name: Symbol) -> bool {
+    decls.items_by_name.get(&name).into_iter().flatten().any(|&(_, def)| match def {
+        Def::Function(function) => decls.functions[function].is_const(),
+        def => matches!(def, Def::Adt(_)),
+    })
 }

@@ -6,6 +6,7 @@ use crate::ty::Mutability;
 
 impl Writer {
     pub(super) fn pat(&mut self, pat: &Pat) -> &mut Self {
+        self.at(pat.span);
         match &pat.kind {
             PatKind::Wildcard => self.text("_"),
             PatKind::Rest => self.text(".."),
@@ -36,7 +37,7 @@ impl Writer {
             PatKind::Ref(Mutability::Shared, inner)
                 if matches!(inner.kind, PatKind::Binding(Binding { mutable: true, .. })) =>
             {
-                self.text("&(").pat(inner).text(")")
+                self.text("&").at(inner.span).text("(").pat(inner).text(")")
             }
             PatKind::Ref(mutability, inner) => self.borrow(*mutability).single_pat(inner),
             PatKind::Or(all) => self.separated(" | ", all, Self::single_pat),
@@ -46,14 +47,14 @@ impl Writer {
     /// A pattern where a bare `|` would mean something else.
     fn single_pat(&mut self, pat: &Pat) -> &mut Self {
         let is_or = matches!(pat.kind, PatKind::Or(_));
-        self.text_if(is_or, "(").pat(pat).text_if(is_or, ")")
+        self.at(pat.span).text_if(is_or, "(").pat(pat).text_if(is_or, ")")
     }
 
     fn binding(&mut self, binding: &Binding) -> &mut Self {
         self.text_if(binding.by_ref.is_some(), "ref ");
         self.text_if(binding.mutable || binding.by_ref == Some(Mutability::Mut), "mut ");
         match binding.local {
-            Some(local) => self.local(local),
+            Some(local) => self.at(binding.name.span).local(local),
             None => self.name(binding.name),
         };
         self.optional(" @ ", binding.inner.as_deref(), Self::single_pat)

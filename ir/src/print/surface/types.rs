@@ -6,6 +6,7 @@ use crate::ty::Mutability;
 
 impl Writer {
     pub(super) fn ty(&mut self, ty: &Type) -> &mut Self {
+        self.at(ty.span);
         match &ty.kind {
             TypeKind::Path(path) => self.path(path),
             TypeKind::Tuple(all) if all.is_empty() => self.text("void"),
@@ -55,6 +56,12 @@ impl Writer {
 
     /// With `turbofish`, the last arguments follow a `::`, so that `a::<T> - 1` compares nothing.
     pub(super) fn path_with(&mut self, path: &Path, turbofish: bool) -> &mut Self {
+        self.at(path.span);
+        if let (Root::Scope, [only], Some(_)) = (&path.root, &path.segments[..], path.res) {
+            // It is known to be an item, and its number could be that of a variable by now.
+            let name = Ident { mark: Mark { number: 0, ..only.name.mark }, ..only.name };
+            return self.segment(&Segment { name, ..only.clone() }, turbofish);
+        }
         match &path.root {
             Root::Scope => &mut *self,
             Root::Lang => self.text("$"),

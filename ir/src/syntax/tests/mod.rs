@@ -27,5 +27,8 @@ fn parse(text: &str) -> Program {
 }
 
 fn print(program: &Program) -> String {
-    print::surface(program, &Filter { library: true, function: None })
+    let mut program = program.clone();
+    // The reading form hides the library.
+    program.modules[0].package = Package::Program;
+    print::surface(&program, &Filter::default(), &Sources::default())
 }

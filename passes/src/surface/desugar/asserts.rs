@@ -49,13 +49,7 @@ fn run(function: &mut Function, cx: &mut FnCx) {
             return Expr::Error;
         };
 
-        let failure = if message.is_empty() {
-            let written = cx.sources.text(ir.span(condition));
-            let message = ir.text(&format!("assertion failed: {written}"));
-            ir.call(Lang::panic, vec![message])
-        } else {
-            ir.build(Expr::Format(FormatMacro::Panic, message.to_vec()))
-        };
+        let failure = ir.build(Expr::Format(FormatMacro::Panic, message.to_vec()));
         unless(ir, condition, failure)
     });
 }

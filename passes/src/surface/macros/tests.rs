@@ -5,7 +5,10 @@ use crate::surface::testing::load;
 
 /// The program's own modules, on one line.
 fn on_one_line(program: &Program) -> String {
-    print::surface(program, &Filter::default()).split_whitespace().collect::<Vec<_>>().join(" ")
+    print::surface(program, &Filter::default(), &Default::default())
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn expanded(text: &str) -> String {
@@ -93,7 +96,7 @@ fn a_macros_own_calls_mean_what_they_do_in_its_file() {
         ("a.vx", b"macro_rules one { () => { 1 } } macro_rules two { () => { one!() + 1 } }"),
     ]);
     assert_eq!(errors, [""; 0]);
-    assert_eq!(on_one_line(&program), "import a; fn f() { (0, 1 + 1) }");
+    assert_eq!(on_one_line(&program), "module self; import a; fn f() { (0, 1 + 1) } module a;");
 }
 
 #[test]
