@@ -46,16 +46,23 @@ impl Pipeline {
             core::unused_parameters::PASS,
             core::operators::PASS,
             core::captures::PASS,
+            core::closure_kinds::PASS,
             core::convert_closures::PASS,
             core::lift::PASS,
+            core::leftovers::PASS,
             core::compile_matches::PASS,
             core::short_circuit::PASS,
             core::compound_assignment::PASS,
             core::to_cfg::PASS,
         ]);
         table.add(&[
+            cfg::check_moves::PASS,
+            cfg::borrow_check::PASS,
+            cfg::elaborate_drops::PASS,
+            cfg::expand_intrinsics::PASS,
             cfg::monomorphize::PASS,
             cfg::lower_callables::PASS,
+            cfg::drop_glue::PASS,
             cfg::start_up::PASS,
             cfg::flush_before_c::PASS,
             cfg::insert_checks::PASS,
@@ -109,9 +116,9 @@ impl Pipeline {
         Err(format!("there is no pass `{}`; {advice}", name.escape_debug()))
     }
 
-    /// How many steps `--check` runs: all that come before `monomorphize`.
+    /// How many steps `--check` runs: up to the last that can refuse a generic program.
     pub fn checking_steps(&self) -> usize {
-        let is_first_after = |step: &Step| step.pass.ensures.contains(&Fact::Monomorphic);
+        let is_first_after = |step: &Step| step.pass.ensures.contains(&Fact::ExactDrops);
         self.steps.iter().position(is_first_after).unwrap_or(self.steps.len())
     }
 

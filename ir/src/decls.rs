@@ -140,6 +140,8 @@ pub enum Shape {
 pub struct FieldDecl {
     pub name: Symbol,
     pub span: Span,
+    /// The type's safety rests on it, so only `unsafe` code may set it.
+    pub is_unsafe: bool,
     pub ty: Ty,
 }
 
@@ -243,6 +245,24 @@ pub enum Intrinsic {
     SizeOf,
     /// `global<T>() -> *mut T`: zero-filled static storage, one for each type.
     Global,
+    /// `alignof<T>() -> i64`.
+    AlignOf,
+    /// `has_drop<T>() -> bool`.
+    #[strum(serialize = "has_drop")]
+    HasDrop,
+    /// `unset<T>() -> T`: the value that `let x;` gives `x`, which nothing may read.
+    Unset,
+    /// `read_raw<T>(from : *const T) -> T`. This and the rest last until `expand-intrinsics`.
+    #[strum(serialize = "read_raw")]
+    ReadRaw,
+    /// `write_raw<T>(to : *mut T, value : T)`, which does not drop what was there.
+    #[strum(serialize = "write_raw")]
+    WriteRaw,
+    /// `drop_in_place<T>(place : *mut T)`.
+    #[strum(serialize = "drop_in_place")]
+    DropInPlace,
+    /// `leak<T>(value : T)`, which takes a value and does not drop it.
+    Leak,
 }
 
 /// Who, beside its callers in the program, wants a function.
@@ -344,6 +364,14 @@ impl Decls {
 
     pub fn is_lang(&self, def: Def, lang: Lang) -> bool {
         self.lang.get(&lang) == Some(&def)
+    }
+
+    pub fn intrinsic(&self, callee: Callee) -> Option<Intrinsic> {
+        if let FnKind::Intrinsic(it) = self.functions[callee.function].kind {
+            Some(it)
+        } else {
+            None
+        }
     }
 
     /// Where the item's name is written.

@@ -41,6 +41,8 @@ facts! {
     NoCompoundAssignment = "no compound assignment",
 
     // Cfg.
+    ExactDrops = "a `drop` always finds a whole value",
+    NoDrops = "no `drop`, only calls",
     NoImplicitChecks = "no operation stops the program unasked",
     Monomorphic = "no type variables or trait calls",
     NoCallables = "calls go to a function or a function pointer",

@@ -28,7 +28,16 @@ pub enum Lang {
     Numeric,
     Floating,
 
+    // Ownership.
+    Box,
+    drop_in_place,
+    unset,
+
     // Operators.
+    Deref,
+    DerefMut,
+    Index,
+    IndexMut,
     Add,
     Sub,
     Mul,

@@ -31,6 +31,7 @@ pub mod lang;
 pub mod layout;
 pub mod names;
 pub mod origin;
+pub mod ownership;
 pub mod prim;
 pub mod print;
 pub mod program;

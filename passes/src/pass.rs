@@ -119,6 +119,11 @@ impl<'a> FnCx<'a> {
         Solver::new(self.decls, &self.decl().bounds)
     }
 
+    /// Whether mistakes are looked for in this function. The library's own tests check the library.
+    pub fn is_checked(&self) -> bool {
+        self.config.check_all || !self.in_library()
+    }
+
     pub fn in_library(&self) -> bool {
         self.decls.is_library(self.decl().module)
     }

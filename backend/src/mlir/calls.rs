@@ -5,7 +5,9 @@ use vx_ir::Diagnostic;
 use vx_ir::cfg::Operand;
 use vx_ir::decls::{Callee, FnId, FnKind, Intrinsic};
 use vx_ir::inline_mlir::InlineMlir;
+use vx_ir::ownership::Ownership;
 use vx_ir::prim::Prim;
+use vx_ir::traits::Solver;
 use vx_ir::ty::{Signature, Ty, TyKind};
 
 use super::abi::Repr;
@@ -99,7 +101,15 @@ impl<'c> Function<'_, 'c> {
             Intrinsic::SizeOf => {
                 self.items.build.integer(self.items.layouts.of(ty).size, Prim::I64)
             }
+            Intrinsic::AlignOf => {
+                self.items.build.integer(self.items.layouts.of(ty).align, Prim::I64)
+            }
+            Intrinsic::HasDrop => {
+                let needs_drop = Ownership::new(Solver::new(self.items.decls, &[])).needs_drop(ty);
+                self.items.build.integer(u64::from(needs_drop), Prim::Bool)
+            }
             Intrinsic::Global => self.items.global(ty),
+            other => unreachable!("{other:?} gives no value, or `expand-intrinsics` removed it"),
         }
     }
 

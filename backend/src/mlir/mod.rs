@@ -51,7 +51,7 @@ use crate::{Run, Unit};
 pub const PASS: Pass<Run> = Pass {
     name: "mlir",
     role: Role::Required,
-    requires: &[Fact::NoImplicitChecks, Fact::Monomorphic, Fact::NoCallables],
+    requires: &[Fact::NoImplicitChecks, Fact::Monomorphic, Fact::NoCallables, Fact::NoDrops],
     ensures: &[],
     source: include_str!("mod.rs"),
     run: Run { from: Stage::Cfg, to: Stage::Mlir, apply },

@@ -15,6 +15,11 @@ use super::operators;
 
 impl<'c> Function<'_, 'c> {
     pub fn statement(&mut self, statement: &'c Statement) -> Result<(), Diagnostic> {
+        if statement.value.callee().and_then(|it| self.items.decls.intrinsic(it))
+            == Some(vx_ir::decls::Intrinsic::Unset)
+        {
+            return Ok(());
+        }
         let (ty, repr) = (statement.ty, self.items.repr(statement.ty));
         let target = statement.target.as_ref().filter(|_| repr != Repr::Nothing);
         let has_effects =
@@ -60,6 +65,7 @@ impl<'c> Function<'_, 'c> {
                 let (value, from) = (self.scalar(operand), self.type_of(operand).as_prim());
                 operators::cast_or_address(&self.items.build, value, from, ty.as_prim())
             }
+            Rvalue::Drop(_) | Rvalue::End(_) => unreachable!("drops are calls by now"),
             Rvalue::Use(_) | Rvalue::Repeat(_) | Rvalue::Erase(_) => {
                 unreachable!("a copy is done by now, an array is in memory, and nothing is erased")
             }

@@ -32,7 +32,8 @@ fn element(f: &mut Function, of: impl Into<Place>, index: i32) -> Place {
 fn add_enum(program: &mut Program, payloads: &[&[Ty]]) -> Ty {
     let (name, span, module) = ("E".into(), program.span, program.decls.entry_module());
     let variants = payloads.iter().map(|types| {
-        let fields = types.iter().map(|&ty| FieldDecl { name, span, ty }).collect();
+        let fields =
+            types.iter().map(|&ty| FieldDecl { is_unsafe: false, name, span, ty }).collect();
         VariantDecl { name, span, shape: Shape::Positional, fields, discriminant: 0 }
     });
     let (kind, generics, bounds, variants) = (AdtKind::Enum, vec![], vec![], variants.collect());

@@ -64,7 +64,7 @@ pub struct Place {
     pub path: SmallVec<[Step; 1]>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Step {
     /// Through a reference or raw pointer.
     Deref,
@@ -107,6 +107,11 @@ pub enum Rvalue {
     /// Calls a function pointer. Until `lower-callables`, it calls any callable or reference to one.
     Invoke(Operand, Vec<Operand>),
     Mlir(Arc<InlineMlir>, Vec<Operand>),
+    /// Drops the value in a place. Until `elaborate-drops`, that means whatever has not been moved
+    /// out of it.
+    Drop(Place),
+    /// The scope of a borrowed local ends. Only the borrow checker needs this.
+    End(Place),
 }
 
 #[derive(Clone, Debug)]

@@ -19,7 +19,7 @@ macro_rules! walkers {
             pub fn $operands(& $($mut)? self, mut f: impl FnMut(& $($mut)? Operand)) {
                 use Rvalue::*;
                 match self {
-                    Function(_) | Borrow(..) | Tag(_) => {}
+                    Function(_) | Borrow(..) | Tag(_) | Drop(_) | End(_) => {}
                     Use(a) | Repeat(a) | Unary(_, a) | Cast(a) | Erase(a) => f(a),
                     Binary(_, a, b) => [a, b].into_iter().for_each(f),
                     Construct(_, all) | Call(_, all) | Mlir(_, all) => all.into_iter().for_each(f),
@@ -33,7 +33,8 @@ macro_rules! walkers {
             pub fn $places(& $($mut)? self, mut f: impl FnMut(& $($mut)? Place, Access)) {
                 match & $($mut)? self.value {
                     Rvalue::Borrow(mutability, place) => f(place, Access::Borrow(*mutability)),
-                    Rvalue::Tag(place) => f(place, Access::Read),
+                    Rvalue::Tag(place) | Rvalue::End(place) => f(place, Access::Read),
+                    Rvalue::Drop(place) => f(place, Access::Borrow(Mutability::Mut)),
                     value => value.$operands(|operand| operand.$places(&mut f)),
                 }
                 if let Some(target) = & $($mut)? self.target {

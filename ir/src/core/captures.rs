@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Body, Captures, Closure, Expr, ExprId, ExprKind, LocalId, PatKind};
 use crate::decls::CallKind;
+use crate::ownership::Ownership;
 use crate::traits::Solver;
 use crate::tree::Node;
 use crate::ty::{ClosureId, Mutability, Ty, TyKind};
@@ -20,14 +21,14 @@ const MOVE: Usage = CallKind::FnOnce;
 
 /// `solver` takes the bounds of the body's function as given.
 pub fn find_captures(body: &Body, solver: Solver) -> FxHashMap<ClosureId, Captures> {
-    let mut finder = Finder { body, solver, found: FxHashMap::default() };
+    let mut finder = Finder { body, types: Ownership::new(solver), found: FxHashMap::default() };
     finder.visit(body.root, MOVE, &mut Uses::default());
     finder.found
 }
 
 struct Finder<'a> {
     body: &'a Body,
-    solver: Solver<'a>,
+    types: Ownership<'a>,
     found: FxHashMap<ClosureId, Captures>,
 }
 
@@ -42,15 +43,13 @@ struct Uses {
 impl Finder<'_> {
     fn visit(&mut self, id: ExprId, usage: Usage, uses: &mut Uses) {
         let expr = &self.body.exprs[id];
-        // Reading a part of a variable copies the part, and leaves the variable where it is.
-        let of_a_part = if usage == CHANGE { CHANGE } else { READ };
         let first_operand = match expr.kind {
             ExprKind::Local(local) => return self.note(local, usage, uses),
             ExprKind::Closure(ref closure) => return self.closure(closure, uses),
             ExprKind::Assign(place, value) | ExprKind::CompoundAssign(_, place, value) => {
                 self.visit(value, MOVE, uses);
                 // Through a trait, `a += b` is `a = a + b`, which takes `a` by value.
-                if super::method_for(&expr.kind, &self.body.exprs, &self.solver).is_some() {
+                if super::method_for(&expr.kind, &self.body.exprs, &self.types.solver).is_some() {
                     self.visit(place, MOVE, uses);
                 }
                 return self.visit(place, CHANGE, uses);
@@ -59,13 +58,26 @@ impl Finder<'_> {
                 return expr.for_each_child(|operand| self.visit(operand, READ, uses));
             }
             ExprKind::Cast(value)
-                if self.solver.decls.adt_of(self.body.exprs[value].ty).is_some() =>
+                if self.types.solver.decls.adt_of(self.body.exprs[value].ty).is_some() =>
             {
                 READ
             }
-            ExprKind::Field(base, ..) | ExprKind::Index(base, _) | ExprKind::Deref(base) => {
+            // Reading a part that owns nothing copies it, and leaves the variable where it is.
+            ExprKind::Field(..)
+                if usage == MOVE
+                    && !self.body.exprs.is_box_pointer(id, self.types.solver.decls) =>
+            {
+                if self.types.field_is_copied(expr.ty) { READ } else { MOVE }
+            }
+            ExprKind::Field(..) => usage,
+            ExprKind::Deref(base)
+                if self.body.exprs.is_box_pointer(base, self.types.solver.decls) =>
+            {
+                if usage == MOVE && self.is_copy(expr.ty) { READ } else { usage }
+            }
+            ExprKind::Index(base, _) | ExprKind::Deref(base) => {
                 let is_raw = matches!(self.body.exprs[base].ty.kind(), TyKind::Ptr(..));
-                if is_raw { READ } else { of_a_part }
+                if usage == CHANGE && !is_raw { CHANGE } else { READ }
             }
             ExprKind::Borrow(Mutability::Mut, _) => CHANGE,
             ExprKind::Borrow(Mutability::Shared, _) | ExprKind::Tag(_) => READ,
@@ -86,7 +98,7 @@ impl Finder<'_> {
                 uses.own.insert(local);
                 usage = usage.max(match by_ref {
                     Some(Mutability::Mut) => CHANGE,
-                    None if !self.solver.is_copy(pat.ty) => MOVE,
+                    None if !self.is_copy(pat.ty) => MOVE,
                     _ => READ,
                 });
             });
@@ -96,7 +108,7 @@ impl Finder<'_> {
 
     fn note(&self, local: LocalId, usage: Usage, uses: &mut Uses) {
         if !uses.own.contains(&local) {
-            let is_copied = usage == MOVE && self.solver.is_copy(self.body.locals[local].ty);
+            let is_copied = usage == MOVE && self.is_copy(self.body.locals[local].ty);
             let most = uses.outer.entry(local).or_insert(READ);
             *most = if is_copied { *most } else { usage.max(*most) };
         }
@@ -107,7 +119,7 @@ impl Finder<'_> {
         self.visit(closure.body, MOVE, &mut uses);
         let mut captures = Captures { kind: CallKind::Fn, variables: Vec::new() };
         for (local, usage) in uses.outer {
-            let is_copied = usage == READ && self.solver.is_copy(self.body.locals[local].ty);
+            let is_copied = usage == READ && self.is_copy(self.body.locals[local].ty);
             let held = if closure.is_move || is_copied { MOVE } else { usage };
             captures.kind = captures.kind.max(usage);
             captures.variables.push((local, held.borrow()));
@@ -116,11 +128,34 @@ impl Finder<'_> {
         self.found.insert(closure.id, captures);
     }
 
+    fn is_copy(&self, ty: Ty) -> bool {
+        is_copy_with(ty, self.body, &self.types.solver, &|id| self.found.get(&id))
+    }
+
     fn call_kind(&self, callee: Ty) -> Usage {
         match callee.kind() {
             TyKind::Closure(id) => self.found.get(&id).map_or(CHANGE, |captures| captures.kind),
             TyKind::Ref(Mutability::Mut, _) => CHANGE,
-            _ => self.solver.callable(callee).map_or(READ, |(kind, _)| kind),
+            _ => self.types.solver.callable(callee).map_or(READ, |(kind, _)| kind),
         }
     }
+}
+
+/// [`Solver::is_copy`], but exact for a closure, which is `Copy` only if all that it holds is.
+pub fn is_copy_with<'c>(
+    ty: Ty,
+    body: &Body,
+    solver: &Solver,
+    captures_of: &dyn Fn(ClosureId) -> Option<&'c Captures>,
+) -> bool {
+    let TyKind::Closure(id) = ty.kind() else { return solver.is_copy(ty) };
+    let is_copy = |&(local, borrow): &(LocalId, _)| match borrow {
+        Some(mutability) => mutability == Mutability::Shared,
+        // A closure that holds itself is refused later. Until then, it must not be followed.
+        None => {
+            let others = |other| captures_of(other).filter(|_| other != id);
+            is_copy_with(body.locals[local].ty, body, solver, &others)
+        }
+    };
+    captures_of(id).is_some_and(|captures| captures.variables.iter().all(is_copy))
 }

@@ -8,7 +8,7 @@ mod expr;
 mod operators;
 mod pat;
 
-pub use captures::find_captures;
+pub use captures::{find_captures, is_copy_with};
 pub use expr::*;
 pub use operators::method_for;
 pub use pat::*;
@@ -49,6 +49,11 @@ impl Body {
 }
 
 impl Tree<Expr> {
+    /// Whether the expression is the pointer in a `Box`. See [`Decls::boxed`](crate::decls::Decls::boxed).
+    pub fn is_box_pointer(&self, expr: ExprId, decls: &crate::decls::Decls) -> bool {
+        matches!(self[expr].kind, ExprKind::Field(base, ..) if decls.boxed(self[base].ty).is_some())
+    }
+
     /// Whether the expression names memory, rather than making a value. A field of a value that
     /// was just made is a place too: the value is put in a temporary.
     pub fn is_place(&self, expr: ExprId) -> bool {

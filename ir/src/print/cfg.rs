@@ -115,6 +115,8 @@ impl Printer<'_, Body> {
                 self.operand(operand);
                 put!(self, " as {}", self.decls.show(ty));
             }
+            Rvalue::Drop(place) => self.list(("drop!(", ")"), [place], Self::place),
+            Rvalue::End(place) => self.list(("end!(", ")"), [place], Self::place),
             Rvalue::Tag(place) => self.list(("tag!(", ")"), [place], Self::place),
             Rvalue::Erase(operand) => self.list(("erase!(", ")"), [operand], Self::operand),
             Rvalue::Call(callee, args) => {

@@ -45,6 +45,8 @@ pub enum Expr {
 
     /// Only as a statement of a `Block`.
     Let(Box<Let>),
+    /// The value of a `let` that is written with none.
+    Unset,
     /// `place = value`, or `place += value` and its kin.
     Assign(Option<BinaryOp>, ExprId, ExprId),
     /// The statements, and the last expression if no `;` follows it.
@@ -231,7 +233,7 @@ macro_rules! children {
         use Expr::*;
         match $expr {
             Literal(_) | Name(_) | Local(_) | Path(_) | Continue(_) => {}
-            MacroCall(_) | Discard | Error => {}
+            MacroCall(_) | Unset | Discard | Error => {}
             Repeat(a, _) | Unary(_, a) | Cast(a, _) | Borrow(_, a) | Deref(a) | Field(a, _) => $f(a),
             Unsafe(a) | Loop(_, a) | Try(a) | Assert(a, _) => $f(a),
             Binary(_, a, b) | Logic(_, a, b) | Index(a, b) | Assign(_, b, a) => [a, b].into_iter().for_each($f),

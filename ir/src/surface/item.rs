@@ -132,6 +132,8 @@ pub struct Variant {
     pub shape: Shape,
     /// Positional fields are named `0`, `1` and so on.
     pub fields: Vec<(Ident, Type)>,
+    /// The names of those marked `unsafe`.
+    pub unsafe_fields: Vec<crate::Symbol>,
     pub discriminant: Option<i64>,
 }
 

@@ -44,8 +44,13 @@ fn variant(input: Input) -> Parsed<Variant> {
 
 /// `{ a : A }`, `(A, B)` or nothing.
 fn fields(input: Input, name: Ident) -> Parsed<Variant> {
+    let mut unsafe_fields = Vec::new();
     let (rest, (shape, fields)) = match input.kind() {
-        Kind::OpenBrace => braced(field).map(|fields| (Shape::Named, fields)).parse(input)?,
+        Kind::OpenBrace => {
+            let (rest, marked) = braced((flag(Kind::Unsafe), field)).parse(input)?;
+            unsafe_fields.extend(marked.iter().filter(|it| it.0).map(|(_, field)| field.0.name));
+            (rest, (Shape::Named, marked.into_iter().map(|(_, field)| field).collect()))
+        }
         Kind::OpenParen => {
             let (rest, types) = parenthesised(preceded(visibility, ty)).parse(input)?;
             let number = |(n, ty): (usize, Type)| (Ident::new(&n.to_string(), ty.span), ty);
@@ -53,7 +58,7 @@ fn fields(input: Input, name: Ident) -> Parsed<Variant> {
         }
         _ => (input, (Shape::Unit, Vec::new())),
     };
-    Ok((rest, Variant { name, shape, fields, discriminant: None }))
+    Ok((rest, Variant { name, shape, fields, unsafe_fields, discriminant: None }))
 }
 
 fn field(input: Input) -> Parsed<(Ident, Type)> {

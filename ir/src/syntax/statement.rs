@@ -104,8 +104,10 @@ fn bracketed(input: Input) -> Parsed<(ExprId, Ending)> {
 fn let_statement(input: Input) -> Parsed<ExprId> {
     let (rest, (pat, ty)) = (pattern, after(Kind::Colon, ty)).parse(input.skip(1))?;
     if rest.kind() == Kind::Semicolon {
-        let help = "give it one here; an `if` or a `match` can choose it";
-        return input.unsupported("`let` without a value", help);
+        declare(rest, &pat);
+        let value = input.node(rest, Expr::Unset)?.1;
+        let statement = Let { pat, ty, value, otherwise: None };
+        return Ok((rest.skip(1), input.node(rest, Expr::Let(Box::new(statement)))?.1));
     }
     let (rest, (value, otherwise)) =
         (preceded(expect(Kind::Equal), expr), after(Kind::Else, block)).parse(rest)?;

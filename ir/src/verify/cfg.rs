@@ -93,6 +93,7 @@ impl Checker<'_> {
                     matches!((from.kind(), claimed.kind()), (TyKind::Ptr(..), TyKind::Ref(..)));
                 rules.cast(from, claimed, to_reference).map(|()| claimed)
             }
+            Rvalue::Drop(place) | Rvalue::End(place) => self.place(place).map(|_| Ty::VOID),
             Rvalue::Tag(place) => rules.tag(self.place(place)?),
             Rvalue::Erase(operand) => rules.erase(self.operand(operand)?),
             Rvalue::Call(callee, args) => {

@@ -88,6 +88,13 @@ fn refuters(fact: Fact) -> Vec<Refuter> {
         // check that was proved needless and removed cannot be told from one that was forgotten.
         // Only running the program can refute it.
         Fact::NoImplicitChecks => Vec::new(),
+        // That a `drop` finds a value is for the interpreter to see. That scopes are gone shows here.
+        Fact::ExactDrops => {
+            vec![Refuter::Cfg(|_, _, _| false, |_, _, it| matches!(it.value, Rvalue::End(_)))]
+        }
+        Fact::NoDrops => {
+            vec![Refuter::Cfg(|_, _, _| false, |_, _, it| matches!(it.value, Rvalue::Drop(_)))]
+        }
         Fact::Monomorphic => {
             vec![Refuter::Cfg(is_generic, |decls, _, it| is_generic_use(decls, it))]
         }

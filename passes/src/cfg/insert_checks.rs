@@ -11,11 +11,11 @@
 //! program says why and where, and stops. From here on the operations themselves check nothing, and
 //! the tests are ordinary code that the optimiser can remove where it proves them needless.
 
-use vx_ir::Origin;
-use vx_ir::cfg::{BlockId, Body, Operand, Place, Rvalue, Statement, Step, Terminator};
+use vx_ir::cfg::{Body, Operand, Place, Rvalue, Statement, Step, Terminator};
 use vx_ir::prim::{BinaryOp, Constant, Prim, Scalar, Trap};
 use vx_ir::ty::{Ty, TyKind};
 
+use super::rebuild::Writer;
 use crate::pass::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -28,11 +28,8 @@ pub const PASS: Pass = Pass {
 };
 
 struct Inserter<'a, 'cx> {
-    body: &'a mut Body,
+    writer: Writer<'a>,
     cx: &'a FnCx<'cx>,
-    /// The block being rebuilt. Each test ends it, and starts another.
-    current: BlockId,
-    origin: Origin,
 }
 
 fn run(body: &mut Body, cx: &mut FnCx) {
@@ -42,21 +39,19 @@ fn run(body: &mut Body, cx: &mut FnCx) {
         if !is_risky {
             continue;
         }
-        let statements = std::mem::take(&mut body.blocks[block].statements);
-        let (terminator, origin) =
-            (body.blocks[block].terminator.clone(), body.blocks[block].origin);
-        let mut inserter = Inserter { body, cx, current: block, origin };
-        for statement in statements {
-            inserter.origin = statement.origin;
+        let (writer, old) = Writer::reopen(body, block);
+        let mut inserter = Inserter { writer, cx };
+        for statement in old.statements {
+            inserter.writer.origin = statement.origin;
             statement.for_each_place(|place, _| inserter.check_indices(place));
             inserter.check_operation(&statement);
-            inserter.body.blocks[inserter.current].statements.push(statement);
+            inserter.writer.keep(statement);
         }
-        inserter.origin = origin;
-        terminator.for_each_operand(|operand| {
-            operand.place().into_iter().for_each(|it| inserter.check_indices(it))
+        inserter.writer.origin = old.origin;
+        old.terminator.for_each_operand(|it| {
+            it.place().into_iter().for_each(|it| inserter.check_indices(it))
         });
-        inserter.end_block(terminator);
+        inserter.writer.close(old.terminator, old.origin);
     }
 }
 
@@ -105,6 +100,7 @@ impl Inserter<'_, '_> {
             }
             Rvalue::Cast(value) => {
                 let from = self
+                    .writer
                     .body
                     .operand_type(value, self.cx.decls)
                     .as_prim()
@@ -123,10 +119,11 @@ impl Inserter<'_, '_> {
     }
 
     fn check_indices(&mut self, place: &Place) {
-        let mut ty = self.body.locals[place.local].ty;
+        let mut ty = self.writer.body.locals[place.local].ty;
         for &step in &place.path {
             if let (Step::Index(index), TyKind::Array(_, length)) = (step, ty.kind()) {
-                let from = self.body.locals[index].ty.as_prim().expect("an index is an integer");
+                let from =
+                    self.writer.body.locals[index].ty.as_prim().expect("an index is an integer");
                 self.stop_above(Operand::Copy(index.into()), from, length.into(), Trap::IndexRange);
             }
             ty = step.apply(ty, self.cx.decls).expect("a verified place is well typed");
@@ -147,37 +144,19 @@ impl Inserter<'_, '_> {
     }
 
     fn compute(&mut self, value: Rvalue, ty: Prim) -> Operand {
-        let (ty, origin) = (Ty::prim(ty), self.origin);
-        let target: Place = self.body.add_temporary(ty, origin).into();
-        self.body.blocks[self.current].statements.push(Statement {
-            target: Some(target.clone()),
-            value,
-            ty,
-            origin,
-        });
-        Operand::Copy(target)
+        Operand::Copy(self.writer.compute(value, Ty::prim(ty)))
     }
 
     fn stop_if(&mut self, condition: Operand, trap: Trap) {
-        let (origin, position) = (self.origin, self.cx.sources.position(self.origin.span));
+        let position = self.cx.sources.position(self.writer.origin.span);
         let text = |text: &str| Operand::Constant(Constant::Text(text.into()), Ty::TEXT);
         let line = Operand::scalar(Prim::I32.wrap(position.line.into()), Prim::I32);
         let args = vec![text(&trap.to_string()), text(position.path), line];
         let value = Rvalue::Call(self.cx.decls.lang_fn(Lang::fail).into(), args);
 
-        let [stop, go_on] = [(); 2].map(|()| self.body.add_block(origin));
-        self.body.blocks[stop].statements.push(Statement {
-            target: None,
-            value,
-            ty: Ty::NEVER,
-            origin,
-        });
-        self.end_block(Terminator::If(condition, stop, go_on));
-        self.current = go_on;
-    }
-
-    fn end_block(&mut self, terminator: Terminator) {
-        let block = &mut self.body.blocks[self.current];
-        (block.terminator, block.origin) = (terminator, self.origin);
+        let [stop, go_on] = [(); 2].map(|()| self.writer.new_block());
+        self.writer.end(Terminator::If(condition, stop, go_on), stop);
+        self.writer.push(None, value, Ty::NEVER);
+        self.writer.end(Terminator::Unreachable, go_on);
     }
 }

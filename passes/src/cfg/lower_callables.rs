@@ -60,8 +60,11 @@ impl Lowerer<'_> {
         let first_thunk = self.thunks.len();
         for block in body.blocks.keys() {
             for mut statement in std::mem::take(&mut body.blocks[block].statements) {
+                let (origin, mut left_over) = (statement.origin, None);
                 statement.value = match statement.value {
                     Rvalue::Invoke(callable, args) => {
+                        left_over =
+                            self.left_over(body, &callable).filter(|_| statement.ty != Ty::NEVER);
                         self.call(body, callable, args, statement.origin)
                     }
                     Rvalue::Erase(callable) => {
@@ -71,9 +74,26 @@ impl Lowerer<'_> {
                     other => other,
                 };
                 self.done.push(statement);
+                self.done.extend(left_over.map(|value| Statement {
+                    target: None,
+                    value,
+                    ty: Ty::VOID,
+                    origin,
+                }));
             }
             body.blocks[block].statements = std::mem::take(&mut self.done);
         }
+    }
+
+    /// Generic code gives an `FnOnce` away by calling it. If its lambda only borrows it, it is still
+    /// there to be dropped.
+    fn left_over(&self, body: &Body, callable: &Operand) -> Option<Rvalue> {
+        let Operand::Move(place) = callable else { return None };
+        let AdtKind::Closure(closure) = self.decls.adt_of(body.place_type(place, self.decls))?.kind
+        else {
+            return None;
+        };
+        closure.kind.borrow().map(|_| Rvalue::Drop(place.clone()))
     }
 
     fn compute(&mut self, body: &mut Body, value: Rvalue, ty: Ty, origin: Origin) -> Place {

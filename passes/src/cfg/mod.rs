@@ -1,11 +1,19 @@
 //! The passes that read Cfg.
 
+pub mod borrow_check;
+pub mod check_moves;
 pub mod dead_code;
 pub mod dead_functions;
+mod describe;
+pub mod drop_glue;
+pub mod elaborate_drops;
+pub mod expand_intrinsics;
 pub mod flush_before_c;
 pub mod insert_checks;
 pub mod lower_callables;
 pub mod monomorphize;
+mod moves;
+mod rebuild;
 pub mod rewrite;
 pub mod simplify_blocks;
 pub mod start_up;

@@ -16,7 +16,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vx_ir::SecondaryMap;
 use vx_ir::cfg::{Body, Program, Rvalue};
 use vx_ir::decls::{Callee, Decls, FnDecl, FnId, FnKind, Linkage, Owner};
@@ -29,7 +29,7 @@ use crate::surface::scope::MAX_TYPE_SIZE;
 pub const PASS: Pass = Pass {
     name: "monomorphize",
     role: Role::Required,
-    requires: &[],
+    requires: &[Fact::ExactDrops],
     ensures: &[Fact::Monomorphic],
     source: include_str!("monomorphize.rs"),
     run: Run::CfgProgram(run),
@@ -51,7 +51,7 @@ struct Instances {
 fn run(program: &mut Program, cx: &mut Cx) {
     let generic = std::mem::take(&mut program.bodies);
     let decls = Arc::make_mut(&mut program.decls);
-    let mut instances = Instances::default();
+    let (mut instances, mut dropped) = (Instances::default(), FxHashSet::default());
     let visible = decls.functions.iter().filter(|(_, decl)| decl.linkage != Linkage::Internal);
     let roots: Vec<FnId> =
         visible.map(|(id, _)| id).chain(Lang::RUNTIME.map(|it| decls.lang_fn(it))).collect();
@@ -67,7 +67,7 @@ fn run(program: &mut Program, cx: &mut Cx) {
             specialise(body.clone(), *of, decls)
         };
         let bodies: Vec<_> = wave.par_iter().map(specialise).collect();
-        for ((_, id), (mut body, lambdas)) in wave.into_iter().zip(bodies) {
+        for ((_, id), mut body) in wave.into_iter().zip(bodies) {
             for statement in body.statements_mut() {
                 let Some(callee) = statement.value.callee_mut() else { continue };
                 if instances.is_endless(decls, *callee, id) {
@@ -76,8 +76,26 @@ fn run(program: &mut Program, cx: &mut Cx) {
                 }
                 *callee = instances.request(decls, *callee, Some(id));
             }
-            for lambda in lambdas {
-                instances.request(decls, lambda, Some(id));
+            for (callee, span) in implied_calls(&body, decls, &mut dropped) {
+                let solver = Solver::new(decls, &[]);
+                let chosen = solver.dispatch(callee);
+                let mut bounds = decls.functions[chosen.function]
+                    .bounds
+                    .iter()
+                    .map(|it| it.predicate.substitute(&chosen.args));
+                if instances.is_endless(decls, chosen, id) {
+                    return cx.report(endless(&decls.functions[chosen.function], span));
+                } else if chosen != callee
+                    && let Some(unmet) = bounds.find(|&it| !solver.satisfies(it))
+                {
+                    let headline = format!(
+                        "dropping a `{}` needs `{}`",
+                        decls.show(callee.args[0]),
+                        decls.show(unmet)
+                    );
+                    return cx.report(Diagnostic::new(Code::UnmetBound, span, headline));
+                }
+                instances.request(decls, chosen, Some(id));
             }
             program.bodies[id] = Some(Arc::new(body));
         }
@@ -85,8 +103,7 @@ fn run(program: &mut Program, cx: &mut Cx) {
     cx.counts.push(("instances", instances.ids.keys().filter(|of| !of.args.is_empty()).count()));
 }
 
-/// The body for `of`, and the lambdas of the closures that it calls.
-fn specialise(mut body: Body, of: Callee, decls: &Decls) -> (Body, Vec<Callee>) {
+fn specialise(mut body: Body, of: Callee, decls: &Decls) -> Body {
     let solver = Solver::new(decls, &[]);
     if !of.args.is_empty() {
         let mut known = FxHashMap::default();
@@ -106,14 +123,35 @@ fn specialise(mut body: Body, of: Callee, decls: &Decls) -> (Body, Vec<Callee>) 
             _ => {}
         }
     }
-    let lambdas = body.statements().filter_map(|statement| match &statement.value {
-        Rvalue::Invoke(callable, _) | Rvalue::Erase(callable) => {
-            decls.lambda_of(body.operand_type(callable, decls))
+    body
+}
+
+/// What later passes will make the body call: the lambdas of its closures, and the `drop` of each
+/// type inside what it drops. Those of the types in `dropped` are already known.
+fn implied_calls(body: &Body, decls: &Decls, dropped: &mut FxHashSet<Ty>) -> Vec<(Callee, Span)> {
+    let mut calls = Vec::new();
+    for statement in body.statements() {
+        let (span, mut pending) = (statement.origin.span, Vec::new());
+        match &statement.value {
+            Rvalue::Invoke(callable, _) | Rvalue::Erase(callable) => {
+                let ty = body.operand_type(callable, decls);
+                calls.extend(decls.lambda_of(ty).map(|lambda| (lambda, span)));
+                pending.push(ty);
+            }
+            Rvalue::Drop(place) => pending.push(body.place_type(place, decls)),
+            _ => {}
         }
-        _ => None,
-    });
-    let lambdas = lambdas.collect();
-    (body, lambdas)
+        while let Some(ty) = pending.pop() {
+            if dropped.insert(ty) {
+                calls.extend(decls.own_drop(ty).map(|it| (it, span)));
+                // A type that holds ever larger ones is cut short here, and refused for its size.
+                if ty.size() <= MAX_TYPE_SIZE {
+                    pending.extend(decls.part_types(ty).into_iter().chain(decls.boxed(ty)));
+                }
+            }
+        }
+    }
+    calls
 }
 
 impl Instances {

@@ -155,7 +155,7 @@ fn choose_variables(
     pat: Pat,
     value: ExprId,
 ) -> ExprId {
-    let variables = variables(&pat);
+    let variables = variables(&pat, locals);
     let ty = Ty::tuple(variables.iter().map(|&it| locals[it].ty).collect::<Tys>());
     let names = variables.iter().map(|&local| places::binding(locals, local)).collect();
     let names = Pat { kind: PatKind::Fields(VariantId::ONLY, names), ty, span: pat.span };

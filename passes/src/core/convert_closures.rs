@@ -113,7 +113,7 @@ impl Structs {
         let field = |&(local, borrow): &(_, Option<_>)| {
             let Local { name, ty, origin, .. } = body.locals[local];
             let ty = inside(borrow.map_or(ty, |mutability| ty.reference(mutability)));
-            FieldDecl { name: name.unwrap_or_default(), span: origin.span, ty }
+            FieldDecl { is_unsafe: false, name: name.unwrap_or_default(), span: origin.span, ty }
         };
         let mut fields: Vec<FieldDecl> = captures.variables.iter().map(field).collect();
         // A macro's variable and the user's may have one name.

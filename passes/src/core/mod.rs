@@ -1,12 +1,14 @@
 //! The passes that read Core.
 
 pub mod captures;
+pub mod closure_kinds;
 pub mod compile_matches;
 pub mod compound_assignment;
 mod const_values;
 pub mod convert_closures;
 pub mod exhaustiveness;
 pub mod inline_consts;
+pub mod leftovers;
 pub mod lift;
 pub mod mutability;
 pub mod operators;

@@ -10,7 +10,9 @@
 //! | through a `&mut` or a `*mut` | yes, even if the variable that holds it is not `mut` |
 //! | from a variable, by fields and elements alone | if it is declared `mut` |
 
+use vx_ir::EntitySet;
 use vx_ir::core::{Arm, Body, Expr, ExprId, ExprKind, LocalId, Pat, PatKind};
+use vx_ir::decls::Intrinsic;
 use vx_ir::prim::Constant;
 use vx_ir::ty::{Mutability, Ty, TyKind};
 
@@ -43,8 +45,19 @@ enum Change {
 }
 
 fn run(body: &Body, cx: &mut FnCx) {
+    // That a `let x;` is set only once is for `check-moves` to see.
+    let mut set_later = EntitySet::new();
     for (id, expr) in body.exprs.iter() {
-        if let Some((change, place)) = changed_place(expr) {
+        if let ExprKind::Let(pat, value) = &expr.kind
+            && body.exprs[*value]
+                .callee()
+                .is_some_and(|it| cx.decls.intrinsic(it) == Some(Intrinsic::Unset))
+        {
+            pat.as_plain_binding().map(|local| set_later.insert(local));
+        }
+        let is_set_later = |place: ExprId| matches!(body.exprs[place].kind, ExprKind::Local(it) if set_later.contains(it));
+        let sets = matches!(expr.kind, ExprKind::Assign(place, _) if is_set_later(place));
+        if let Some((change, place)) = changed_place(expr).filter(|_| !sets) {
             check(change, root(body, place, cx), body.exprs.span(id), body, cx);
         }
         if let ExprKind::Let(_, scrutinee) | ExprKind::Match(scrutinee, _) = expr.kind {
@@ -72,6 +85,7 @@ fn root(body: &Body, place: ExprId, cx: &FnCx) -> Root {
     match body.exprs[place].kind {
         ExprKind::Local(local) => Root::Variable(local),
         ExprKind::Field(base, ..) => root(body, base, cx),
+        ExprKind::Deref(base) if body.exprs.is_box_pointer(base, cx.decls) => root(body, base, cx),
         ExprKind::Deref(base) | ExprKind::Index(base, _) => {
             root(body, base, cx).through(body.exprs[base].ty, base)
         }

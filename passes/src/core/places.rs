@@ -79,7 +79,7 @@ pub fn has_effects(exprs: &Tree<Expr>, expr: ExprId) -> bool {
     use ExprKind::*;
     let mut has = match exprs[expr].kind {
         Constant(_) | Function(_) | Local(_) | Deref(_) | Field(..) | Index(..) => false,
-        Tag(_) | Cast(_) | Borrow(..) | Construct(..) => false,
+        Tag(_) | Cast(_) | Borrow(vx_ir::ty::Mutability::Shared, _) | Construct(..) => false,
         // On other types, an operator may still stand for a call.
         Unary(_, operand) | Binary(_, operand, _) => exprs[operand].ty.as_prim().is_none(),
         _ => true,

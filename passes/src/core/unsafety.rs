@@ -5,13 +5,14 @@
 //! - call an `unsafe fn`, or a C function not marked `safe`, or take its address;
 //! - go through a raw pointer, or make one from an integer;
 //! - make a `*const i8`, the type of text, from another pointer, or print a `*mut i8`;
+//! - set a field that is marked `unsafe`;
 //! - use `mlir!` for more than arithmetic.
 //!
 //! The body of an `unsafe fn` is not an `unsafe` block: the keyword there asks something of the
 //! caller, and permits nothing.
 
-use vx_ir::core::{Body, ExprId, ExprKind};
-use vx_ir::decls::{Callee, Def, FnKind};
+use vx_ir::core::{Body, ExprId, ExprKind, Pat, PatKind};
+use vx_ir::decls::{Callee, Def, FieldDecl, FnKind};
 use vx_ir::traits::Predicate;
 use vx_ir::ty::{Mutability, Ty, TyKind};
 
@@ -75,6 +76,29 @@ fn needs_unsafe(body: &Body, id: ExprId, cx: &FnCx) -> Option<Diagnostic> {
             };
             Some(error(Code::UnsafeCall, &action).secondary(decl.span, reason))
         }
+        ExprKind::Construct(variant, _) => {
+            let field = cx.decls.adt_of(expr.ty)?.variants[variant]
+                .fields
+                .iter()
+                .find(|it| it.is_unsafe)?;
+            let error = error(Code::UnsafePointer, &format!("setting the field `{}`", field.name));
+            Some(error.secondary(field.span, "the type's safety rests on it"))
+        }
+        ExprKind::Assign(place, _)
+        | ExprKind::CompoundAssign(_, place, _)
+        | ExprKind::Borrow(Mutability::Mut, place) => {
+            let field = unsafe_field(body, place, cx)?;
+            let error = error(Code::UnsafePointer, &format!("changing the field `{}`", field.name));
+            Some(error.secondary(field.span, "the type's safety rests on it"))
+        }
+        ExprKind::Let(..) | ExprKind::Match(..) => {
+            let field =
+                expr.patterns().find_map(|pat| unsafe_field_bound_mutably(pat, None, cx))?;
+            let error =
+                error(Code::UnsafePointer, &format!("a `&mut` to the field `{}`", field.name));
+            Some(error.secondary(field.span, "the type's safety rests on it"))
+        }
+        ExprKind::Deref(base) if body.exprs.is_box_pointer(base, cx.decls) => None,
         ExprKind::Deref(base) | ExprKind::Index(base, _) if is_pointer(body.exprs[base].ty) => {
             let error = error(Code::UnsafePointer, "going through a raw pointer");
             Some(error.label("the pointer may be null or dangling"))
@@ -102,6 +126,41 @@ fn needs_unsafe(body: &Body, id: ExprId, cx: &FnCx) -> Option<Diagnostic> {
 }
 
 /// Whether the call needs `Display` of a `*mut i8`, as `print` and every `{}` would.
+/// The field marked `unsafe` that `place` is, or is a part of.
+fn unsafe_field(body: &Body, place: ExprId, cx: &FnCx) -> Option<FieldDecl> {
+    match body.exprs[place].kind {
+        ExprKind::Field(base, variant, index) => {
+            let field = cx
+                .decls
+                .adt_of(body.exprs[base].ty)
+                .map(|adt| adt.variants[variant].fields[index as usize]);
+            field.filter(|it| it.is_unsafe).or_else(|| unsafe_field(body, base, cx))
+        }
+        ExprKind::Index(base, _) if body.exprs[base].ty.pointee().is_none() => {
+            unsafe_field(body, base, cx)
+        }
+        _ => None,
+    }
+}
+
+fn unsafe_field_bound_mutably(
+    pat: &Pat,
+    inside: Option<FieldDecl>,
+    cx: &FnCx,
+) -> Option<FieldDecl> {
+    match &pat.kind {
+        PatKind::Bind { by_ref: Some(Mutability::Mut), .. } if inside.is_some() => inside,
+        PatKind::Bind { inner, .. } => unsafe_field_bound_mutably(inner.as_ref()?, inside, cx),
+        PatKind::Deref(inner) => unsafe_field_bound_mutably(inner, None, cx),
+        PatKind::Or(all) => all.iter().find_map(|it| unsafe_field_bound_mutably(it, inside, cx)),
+        PatKind::Fields(variant, parts) => parts.iter().enumerate().find_map(|(index, part)| {
+            let field = cx.decls.adt_of(pat.ty).map(|adt| adt.variants[*variant].fields[index]);
+            unsafe_field_bound_mutably(part, inside.or(field.filter(|it| it.is_unsafe)), cx)
+        }),
+        _ => None,
+    }
+}
+
 fn prints_raw_bytes(callee: Callee, cx: &FnCx) -> bool {
     let is_raw = |ty: Ty| ty.without_references() == Ty::ERASED;
     callee.args.into_iter().any(is_raw)

@@ -161,8 +161,24 @@ fn matches_the_trait(
 fn built_in_rules(solver: &Solver, decl: &ImplDecl, of_trait: TraitRef) -> Result<(), Diagnostic> {
     let decls = solver.decls;
     let is = |lang| decls.is_lang(Def::Trait(of_trait.id), lang);
-    if is(Lang::Drop) {
-        return Err(Diagnostic::unsupported(decl.span, "`Drop`"));
+    let has_drop = decls.own_drop(decl.self_ty).is_some();
+    if is(Lang::Copy) && has_drop {
+        let headline = format!("`{}` cannot be `Copy`: it has a `drop`", decls.show(decl.self_ty));
+        return Err(
+            Diagnostic::new(Code::BadCopy, decl.span, headline).note("each copy would be dropped")
+        );
+    }
+    let is_param = |ty: Ty| matches!(ty.kind(), TyKind::Param(_));
+    let args = decl.self_ty.kind().children();
+    if is(Lang::Drop)
+        && !(has_drop
+            && decl.generics.len() == args.count()
+            && decl.self_ty.kind().children().all(is_param))
+    {
+        return Err(Diagnostic::unsupported(
+            decl.span,
+            "an impl of `Drop` for only some instances of a type",
+        ));
     }
     if decls.call_kind_of(of_trait.id).is_some() {
         return Err(

@@ -101,6 +101,14 @@ impl Translator<'_, '_> {
                 let (a, from) = self.operand(a);
                 self.asm.cast(to, ty, a, from);
             }
+            Rvalue::End(_) => {}
+            Rvalue::Drop(place) => {
+                let (ty, solver) = (self.place(place).ty, self.asm.routines.solver.clone());
+                if crate::ownership::Ownership::new(solver).needs_drop(ty) {
+                    self.asm
+                        .emit(Op::Halt(super::super::code::Halt::Unsupported("a `drop`".into())));
+                }
+            }
             Rvalue::Tag(place) => {
                 let place = self.place(place);
                 self.asm.tag_into(to, place);

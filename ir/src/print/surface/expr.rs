@@ -91,11 +91,12 @@ impl<'f> Body<'f> {
             }
             Expr::Mlir(block, values, result) => self.mlir(out, block, values, result.as_deref()),
 
+            Expr::Unset => out,
             Expr::Let(it) => {
                 out.text("let ")
                     .pat(&it.pat)
                     .optional(" : ", it.ty.as_ref(), Writer::ty)
-                    .text(" = ");
+                    .text_if(!matches!(self.tree[it.value], Expr::Unset), " = ");
                 // The `else` must not join an `if` at the end of the value.
                 self.bracket_if(
                     out,

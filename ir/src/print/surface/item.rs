@@ -135,7 +135,8 @@ impl Writer {
             Shape::Positional => self.arguments(&variant.fields, |out, (_, ty)| out.ty(ty)),
             Shape::Named => self.text(" ").braces(|out| {
                 for (name, ty) in &variant.fields {
-                    out.line().name(*name).text(" : ").ty(ty).text(",");
+                    out.line().text_if(variant.unsafe_fields.contains(&name.name), "unsafe ");
+                    out.name(*name).text(" : ").ty(ty).text(",");
                 }
             }),
         }

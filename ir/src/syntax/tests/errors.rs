@@ -66,7 +66,6 @@ fn a_feature_that_we_lack_is_named() {
         ("fn f() { if comptime a {} }", "`comptime`"),
         ("fn f<const N : i32>() {}", "const generics"),
         ("fn f() { Dial<12> { at : 9 }; }", "const generics"),
-        ("fn f() { let a : T; }", "`let` without a value"),
         ("fn f() { fn g() {} }", "items inside functions"),
         ("fn f() { a @ b }", "`@`"),
         ("fn f(a : Tensor<T, [?]>) {}", "run-time tensor extents"),

@@ -54,7 +54,7 @@ impl Reader<'_, '_> {
 
     /// A `let` for each variable of `pat`, which the row came from.
     pub fn bind(&mut self, row: RowId, pat: &Pat) -> Vec<ExprId> {
-        let variables = variables(pat);
+        let variables = variables(pat, self.locals);
         let values = variables.iter().zip(self.values(row, &variables));
         values.map(|(&local, value)| places::declare(self.ir, self.locals, local, value)).collect()
     }
@@ -104,16 +104,25 @@ impl Reader<'_, '_> {
     }
 }
 
-/// The variables of a pattern, from left to right. The `whole` of `whole @ Some(n)` comes after
+/// The variables of a pattern, in the order of binding. They are dropped in the opposite order, and
+/// those that `leftovers` put for `_` must go last, from left to right.
+pub fn variables(pat: &Pat, locals: &Locals) -> Vec<LocalId> {
+    let (mut unnamed, named): (Vec<_>, Vec<_>) =
+        from_left_to_right(pat).into_iter().partition(|&local| locals[local].name.is_none());
+    unnamed.reverse();
+    [unnamed, named].concat()
+}
+
+/// The `whole` of `whole @ Some(n)` comes after
 /// `n`, which could not be read once the whole has moved.
-pub fn variables(pat: &Pat) -> Vec<LocalId> {
+fn from_left_to_right(pat: &Pat) -> Vec<LocalId> {
     match &pat.kind {
         PatKind::Bind { local, inner, .. } => {
-            inner.iter().flat_map(|inner| variables(inner)).chain([*local]).collect()
+            inner.iter().flat_map(|inner| from_left_to_right(inner)).chain([*local]).collect()
         }
-        PatKind::Fields(_, fields) => fields.iter().flat_map(variables).collect(),
-        PatKind::Deref(inner) => variables(inner),
-        PatKind::Or(alternatives) => variables(&alternatives[0]),
+        PatKind::Fields(_, fields) => fields.iter().flat_map(from_left_to_right).collect(),
+        PatKind::Deref(inner) => from_left_to_right(inner),
+        PatKind::Or(alternatives) => from_left_to_right(&alternatives[0]),
         _ => Vec::new(),
     }
 }
@@ -173,7 +182,11 @@ impl Emitter<'_, '_> {
             }
         }
         joins.extend(self.arms.iter().zip(&self.arm_labels).filter_map(|(arm, &label)| {
-            Some(Join { label: label?, params: variables(&arm.pat), body: arm.body })
+            Some(Join {
+                label: label?,
+                params: variables(&arm.pat, self.read.locals),
+                body: arm.body,
+            })
         }));
         joins
     }
@@ -203,7 +216,7 @@ impl Emitter<'_, '_> {
         let index = self.tree.patterns.arm(row);
         let Arm { ref pat, body, .. } = self.arms[index];
         if let Some(label) = self.arm_labels[index] {
-            let values = self.read.values(row, &variables(pat));
+            let values = self.read.values(row, &variables(pat, self.read.locals));
             return self.read.build(ExprKind::Jump(label, values), Ty::NEVER);
         }
         let bindings = self.read.bind(row, pat);

@@ -6,12 +6,13 @@ use vx_ir::core::{ExprId, ExprKind, Join, LabelId, LocalId};
 use vx_ir::prim::{Constant, Scalar, UnaryOp};
 use vx_ir::ty::Ty;
 
+use super::scopes::{Extent, Mark};
 use super::{Destination, Lowering};
 
 /// What a label stands for. Blocks are made when something first jumps to them.
 pub(super) enum Target<'a> {
-    Loop { top: BlockId, exit: Option<BlockId>, to: Destination },
-    Join { block: Option<BlockId>, params: &'a [LocalId] },
+    Loop { top: BlockId, exit: Option<BlockId>, to: Destination, mark: Mark },
+    Join { block: Option<BlockId>, params: &'a [LocalId], mark: Mark },
 }
 
 impl<'a> Lowering<'a> {
@@ -20,14 +21,20 @@ impl<'a> Lowering<'a> {
         let (expr, origin) = (&exprs[id], exprs.origin(id));
         match &expr.kind {
             ExprKind::Block(statements, last) => {
-                statements.iter().try_for_each(|&it| self.lower(it, &Destination::Nowhere))?;
-                if let Some(last) = last {
-                    return self.lower(*last, to);
-                }
+                return self.scoped(Some(Extent::Block), origin, |this| {
+                    statements.iter().try_for_each(|&it| this.statement(it))?;
+                    match last {
+                        None if expr.ty == Ty::NEVER => {
+                            this.terminate(Terminator::Unreachable, origin)
+                        }
+                        _ => this.lower_or_void(*last, to, origin),
+                    }
+                });
             }
             ExprKind::Let(pat, value) => {
                 let local = self.local(pat.as_plain_binding().expect("`compile-matches` ran"));
                 self.lower(*value, &Destination::Place(local.into()))?;
+                self.own(local, Extent::Block);
             }
             ExprKind::Assign(place, value) => self.assign(*place, *value, origin)?,
             ExprKind::Unsafe(block) => return self.lower(*block, to),
@@ -42,9 +49,10 @@ impl<'a> Lowering<'a> {
             ExprKind::Loop(label, body) => return self.repeat(*label, *body, to, origin),
             ExprKind::Break(label, value) => return self.leave(*label, *value, origin),
             ExprKind::Continue(label) => {
-                let Target::Loop { top, .. } = self.targets[label] else {
+                let Target::Loop { top, mark, .. } = self.targets[label] else {
                     unreachable!("it names a loop")
                 };
+                self.unwind_to(mark, origin);
                 return self.terminate(Terminator::Goto(top), origin);
             }
             ExprKind::Return(value) => {
@@ -55,10 +63,36 @@ impl<'a> Lowering<'a> {
                 return self.deliver(value, expr.ty, to, origin);
             }
         }
-        if expr.ty == Ty::NEVER {
-            return self.terminate(Terminator::Unreachable, origin);
-        }
         self.lower_or_void(None, to, origin)
+    }
+
+    /// A `let` with no name is a part of some larger statement, such as the value that a `match`
+    /// looks at, so its temporaries last until that one ends.
+    fn statement(&mut self, id: ExprId) -> Option<()> {
+        let tree = self.tree;
+        let lower = |this: &mut Self| this.lower(id, &Destination::Nowhere);
+        match &tree.exprs[id].kind {
+            ExprKind::Let(pat, _)
+                if pat.as_plain_binding().is_some_and(|it| tree.locals[it].name.is_none()) =>
+            {
+                lower(self)
+            }
+            _ => self.scoped(Some(Extent::Statement), tree.exprs.origin(id), lower),
+        }
+    }
+
+    /// The value that a branch tests. Its temporaries end before the branch is taken.
+    fn tested(&mut self, id: ExprId) -> Option<Operand> {
+        let (ty, origin, mark) = (self.tree.exprs[id].ty, self.tree.exprs.origin(id), self.mark());
+        self.scoped(None, origin, |this| {
+            let value = this.operand(id)?;
+            let is_inside = this.has_grown(mark) && this.tree.exprs.is_place(id);
+            Some(if is_inside {
+                Operand::Copy(this.temporary(Rvalue::Use(value), ty, origin).into())
+            } else {
+                value
+            })
+        })
     }
 
     fn lower_or_void(
@@ -86,7 +120,29 @@ impl<'a> Lowering<'a> {
         after: &mut Option<BlockId>,
         origin: Origin,
     ) {
-        if self.enter(block).and_then(|()| self.lower_or_void(value, to, origin)).is_some() {
+        self.branch_with(&[], block, value, to, after, origin);
+    }
+
+    /// [`Self::branch`], for one that starts out owning `params`.
+    fn branch_with(
+        &mut self,
+        params: &[LocalId],
+        block: Option<BlockId>,
+        value: Option<ExprId>,
+        to: &Destination,
+        after: &mut Option<BlockId>,
+        origin: Origin,
+    ) {
+        let end = value.map_or(origin, |value| self.tree.exprs.origin(value));
+        let lower = |this: &mut Self| {
+            this.enter(block)?;
+            for &param in params {
+                let local = this.local(param);
+                this.own(local, Extent::Block);
+            }
+            this.lower_or_void(value, to, origin)
+        };
+        if self.scoped(None, end, lower).is_some() {
             let after = self.block_for(after, origin);
             self.terminate::<()>(Terminator::Goto(after), origin);
         }
@@ -130,7 +186,7 @@ impl<'a> Lowering<'a> {
                 (self.test(first, yes, &mut next), second)
             }
             _ => {
-                let value = self.operand(condition)?;
+                let value = self.tested(condition)?;
                 let terminator =
                     Terminator::If(value, self.block_for(yes, origin), self.block_for(no, origin));
                 return self.terminate(terminator, origin);
@@ -148,7 +204,7 @@ impl<'a> Lowering<'a> {
         to: &Destination,
         origin: Origin,
     ) -> Option<()> {
-        let value = self.operand(tested)?;
+        let value = self.tested(tested)?;
         let bodies: Vec<ExprId> = cases.iter().map(|case| case.1).chain(otherwise).collect();
         let blocks: Vec<BlockId> = bodies.iter().map(|_| self.body.add_block(origin)).collect();
         // With no other case, the last one needs no test.
@@ -172,10 +228,13 @@ impl<'a> Lowering<'a> {
         origin: Origin,
     ) -> Option<()> {
         for join in joins {
-            self.targets.insert(join.label, Target::Join { block: None, params: &join.params });
+            self.targets.insert(
+                join.label,
+                Target::Join { block: None, params: &join.params, mark: self.mark() },
+            );
         }
         let mut after = None;
-        if self.lower(start, to).is_some() {
+        if self.scoped(None, origin, |this| this.lower(start, to)).is_some() {
             let after = self.block_for(&mut after, origin);
             self.terminate::<()>(Terminator::Goto(after), origin);
         }
@@ -183,14 +242,14 @@ impl<'a> Lowering<'a> {
             let Target::Join { block, .. } = self.targets[&join.label] else {
                 unreachable!("put there above")
             };
-            self.branch(block, Some(join.body), to, &mut after, origin);
+            self.branch_with(&join.params, block, Some(join.body), to, &mut after, origin);
         }
         self.enter(after)
     }
 
     fn jump(&mut self, label: LabelId, args: &[ExprId], origin: Origin) -> Option<()> {
         let values = self.operands(args)?;
-        let Target::Join { mut block, params } = self.targets[&label] else {
+        let Target::Join { mut block, params, mark } = self.targets[&label] else {
             unreachable!("it names a join")
         };
         for (&param, value) in params.iter().zip(values) {
@@ -199,8 +258,9 @@ impl<'a> Lowering<'a> {
                 self.push(Some(target), Rvalue::Use(value), ty, origin);
             }
         }
+        self.unwind_to(mark, origin);
         let next = self.block_for(&mut block, origin);
-        self.targets.insert(label, Target::Join { block, params });
+        self.targets.insert(label, Target::Join { block, params, mark });
         self.terminate(Terminator::Goto(next), origin)
     }
 
@@ -213,7 +273,8 @@ impl<'a> Lowering<'a> {
     ) -> Option<()> {
         let top = self.body.add_block(origin);
         self.terminate::<()>(Terminator::Goto(top), origin);
-        self.targets.insert(label, Target::Loop { top, exit: None, to: to.clone() });
+        self.targets
+            .insert(label, Target::Loop { top, exit: None, to: to.clone(), mark: self.mark() });
         self.branch(Some(top), Some(body), &Destination::Nowhere, &mut Some(top), origin);
         let Target::Loop { exit, .. } = self.targets[&label] else {
             unreachable!("put there above")
@@ -222,10 +283,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn leave(&mut self, label: LabelId, value: Option<ExprId>, origin: Origin) -> Option<()> {
-        let Target::Loop { to, .. } = &self.targets[&label] else {
+        let Target::Loop { ref to, mark, .. } = self.targets[&label] else {
             unreachable!("it names a loop")
         };
         self.lower_or_void(value, &to.clone(), origin)?;
+        self.unwind_to(mark, origin);
         let Some(Target::Loop { exit, .. }) = self.targets.get_mut(&label) else {
             unreachable!("it names a loop")
         };

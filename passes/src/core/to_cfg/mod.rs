@@ -15,15 +15,17 @@
 //! Lowering gives `None` for an expression that never finishes, and `?` then skips whatever would
 //! have come after it. So no code is made for what follows a `return`.
 
+mod calls;
 mod control;
+mod scopes;
 mod values;
 
 use rustc_hash::FxHashMap;
 use vx_ir::cfg::{self, BlockId, LocalId, Operand, Place, Rvalue, Statement, Terminator};
 use vx_ir::core::{self, LabelId};
-use vx_ir::traits::Solver;
+use vx_ir::ownership::Ownership;
 use vx_ir::ty::Ty;
-use vx_ir::{Origin, PrimaryMap, SecondaryMap};
+use vx_ir::{EntitySet, Origin, PrimaryMap, SecondaryMap};
 
 use crate::pass::prelude::*;
 
@@ -53,7 +55,7 @@ enum Destination {
 
 struct Lowering<'a> {
     tree: &'a core::Body,
-    solver: Solver<'a>,
+    types: Ownership<'a>,
     body: cfg::Body,
     /// The block that statements are added to.
     current: BlockId,
@@ -61,6 +63,14 @@ struct Lowering<'a> {
     order: Vec<BlockId>,
     locals: SecondaryMap<core::LocalId, Option<LocalId>>,
     targets: FxHashMap<LabelId, control::Target<'a>>,
+    /// What is in scope and will have to be ended, oldest first.
+    owned: Vec<scopes::Owned>,
+    /// The variables of the tree that are borrowed anywhere.
+    borrowed_variables: EntitySet<core::LocalId>,
+    /// The locals of the body that are borrowed.
+    borrowed: EntitySet<LocalId>,
+    /// The temporaries that hold one operand, for one use.
+    single_use: EntitySet<LocalId>,
 }
 
 fn run(tree: &core::Body, cx: &mut FnCx) -> cfg::Body {
@@ -71,10 +81,14 @@ fn run(tree: &core::Body, cx: &mut FnCx) -> cfg::Body {
         blocks: PrimaryMap::new(),
     };
     let current = body.add_block(origin);
-    let (locals, targets) = Default::default();
+    let (locals, targets, owned, borrowed, single_use) = Default::default();
     let mut lowering = Lowering {
         tree,
-        solver: cx.solver(),
+        types: Ownership::new(cx.solver()),
+        borrowed_variables: borrowed_variables(tree, cx),
+        owned,
+        borrowed,
+        single_use,
         body,
         current,
         order: vec![current],
@@ -82,20 +96,41 @@ fn run(tree: &core::Body, cx: &mut FnCx) -> cfg::Body {
         targets,
     };
     for &param in &tree.params {
-        lowering.local(param);
+        let local = lowering.local(param);
+        lowering.own(local, scopes::Extent::Block);
     }
     lowering.lower(tree.root, &Destination::Return);
     lowering.body.keep_blocks(&lowering.order);
     lowering.body
 }
 
+fn borrowed_variables(tree: &core::Body, cx: &FnCx) -> EntitySet<core::LocalId> {
+    let mut borrowed = EntitySet::new();
+    for (_, expr) in tree.exprs.iter() {
+        if let core::ExprKind::Borrow(_, place) | core::ExprKind::Invoke(place, _) = expr.kind
+            && let core::ExprKind::Local(local) =
+                tree.exprs[values::owner(tree, place, cx.decls)].kind
+        {
+            borrowed.insert(local);
+        }
+    }
+    borrowed
+}
+
 impl Lowering<'_> {
     /// Variables are numbered as they are met, and those of lifted lambdas are left out.
     fn local(&mut self, local: core::LocalId) -> LocalId {
-        *self.locals[local].get_or_insert_with(|| self.body.locals.push(self.tree.locals[local]))
+        *self.locals[local].get_or_insert_with(|| {
+            let new = self.body.locals.push(self.tree.locals[local]);
+            if self.borrowed_variables.contains(local) {
+                self.borrowed.insert(new);
+            }
+            new
+        })
     }
 
     fn push(&mut self, target: Option<Place>, value: Rvalue, ty: Ty, origin: Origin) {
+        value.for_each_operand(|operand| self.disown(operand));
         self.body.blocks[self.current].statements.push(Statement { target, value, ty, origin });
     }
 
@@ -119,8 +154,8 @@ impl Lowering<'_> {
         Some(())
     }
 
-    fn read(&self, place: Place, ty: Ty) -> Operand {
-        Operand::read(place, ty, &self.solver)
+    fn read(&mut self, place: Place, ty: Ty) -> Operand {
+        if self.types.is_copy(ty) { Operand::Copy(place) } else { Operand::Move(place) }
     }
 
     fn deliver(&mut self, value: Rvalue, ty: Ty, to: &Destination, origin: Origin) -> Option<()> {
@@ -130,18 +165,26 @@ impl Lowering<'_> {
                 return self.terminate(Terminator::Unreachable, origin);
             }
             (Destination::Nowhere, Rvalue::Use(Operand::Constant(..))) => {}
+            (Destination::Nowhere, value) if self.types.needs_drop(ty) => {
+                let unwanted = self.temporary(value, ty, origin);
+                self.own(unwanted, scopes::Extent::Statement);
+            }
             (Destination::Nowhere, value) => self.push(None, value, ty, origin),
             (Destination::Place(place), value) => self.push(Some(place.clone()), value, ty, origin),
-            (Destination::Return, Rvalue::Use(value)) => {
-                return self.terminate(Terminator::Return(value), origin);
-            }
-            (Destination::Return, value) if ty == Ty::VOID => {
-                self.push(None, value, ty, origin);
-                return self.terminate(Terminator::Return(Operand::VOID), origin);
-            }
             (Destination::Return, value) => {
-                let result = self.temporary(value, ty, origin);
-                return self.terminate(Terminator::Return(self.read(result.into(), ty)), origin);
+                let result = match value {
+                    Rvalue::Use(it) if it.place().is_none() || !self.has_drops() => it,
+                    _ if ty == Ty::VOID => {
+                        self.push(None, value, ty, origin);
+                        Operand::VOID
+                    }
+                    _ => {
+                        let result = self.temporary(value, ty, origin);
+                        self.read(result.into(), ty)
+                    }
+                };
+                self.drop_everything(origin);
+                return self.terminate(Terminator::Return(result), origin);
             }
         }
         Some(())

@@ -2,9 +2,11 @@
 
 use vx_ir::Origin;
 use vx_ir::cfg::{Operand, Place, Rvalue, Step};
-use vx_ir::core::{ExprId, ExprKind};
-use vx_ir::ty::{Mutability, Ty, TyKind};
+use vx_ir::core::{Body, ExprId, ExprKind};
+use vx_ir::decls::Decls;
+use vx_ir::ty::{Ty, TyKind};
 
+use super::scopes::Extent;
 use super::{Destination, Lowering};
 use crate::core::places::has_effects;
 
@@ -18,7 +20,9 @@ impl Lowering<'_> {
             | ExprKind::Field(..)
             | ExprKind::Index(..) => Rvalue::Use(self.operand(id)?),
             ExprKind::Function(callee) => Rvalue::Function(*callee),
-            ExprKind::Borrow(mutability, place) => Rvalue::Borrow(*mutability, self.place(*place)?),
+            ExprKind::Borrow(mutability, place) => {
+                Rvalue::Borrow(*mutability, self.borrowed_place(*place)?)
+            }
             ExprKind::Tag(place) => Rvalue::Tag(self.place(*place)?),
             ExprKind::Construct(variant, fields) => {
                 let values =
@@ -38,12 +42,8 @@ impl Lowering<'_> {
             }
             ExprKind::Cast(operand) => Rvalue::Cast(self.operand(*operand)?),
             ExprKind::Erase(callable) => Rvalue::Erase(self.operand(*callable)?),
-            ExprKind::Call(callee, args) => Rvalue::Call(*callee, self.operands(args)?),
-            ExprKind::Invoke(callable, args) => {
-                let callable =
-                    self.callable(*callable, args.iter().any(|&arg| has_effects(exprs, arg)))?;
-                Rvalue::Invoke(callable, self.operands(args)?)
-            }
+            ExprKind::Call(callee, args) => self.call(*callee, args)?,
+            ExprKind::Invoke(callable, args) => self.invoke(*callable, args)?,
             ExprKind::Mlir(block, inputs) => Rvalue::Mlir(block.clone(), self.operands(inputs)?),
             other => unreachable!("{other:?} is control flow, or an earlier pass removed it"),
         })
@@ -70,10 +70,33 @@ impl Lowering<'_> {
         })
     }
 
+    /// The place for a borrow. If it is in a temporary, that now has an end for the borrow checker to
+    /// see. A literal, which may be a closure that is passed on, lasts as a variable would.
+    pub(super) fn borrowed_place(&mut self, id: ExprId) -> Option<Place> {
+        let place = self.place(id)?;
+        let owner = &self.tree.exprs[owner(self.tree, id, self.types.solver.decls)];
+        let is_closure = self.types.solver.decls.lambda_of(owner.ty).is_some();
+        let extent = match owner.kind {
+            ExprKind::Local(_)
+            | ExprKind::Deref(_)
+            | ExprKind::Index(..)
+            | ExprKind::Constant(_) => return Some(place),
+            ExprKind::Construct(..) if is_closure || !self.types.needs_drop(owner.ty) => {
+                Extent::Block
+            }
+            _ => Extent::Statement,
+        };
+        self.borrowed.insert(place.local);
+        self.extend(place.local, extent);
+        Some(place)
+    }
+
     fn in_temporary(&mut self, id: ExprId) -> Option<Place> {
         let exprs = &self.tree.exprs;
         let temporary: Place = self.body.add_temporary(exprs[id].ty, exprs.origin(id)).into();
         self.lower(id, &Destination::Place(temporary.clone()))?;
+        self.single_use.insert(temporary.local);
+        self.own(temporary.local, Extent::Statement);
         Some(temporary)
     }
 
@@ -88,13 +111,35 @@ impl Lowering<'_> {
             _ if expr.ty == Ty::NEVER && self.tree.exprs.is_place(id) => {
                 self.terminate(vx_ir::cfg::Terminator::Unreachable, self.tree.exprs.origin(id))
             }
+            _ if self.is_copied_part(id) => self.place(id).map(Operand::Copy),
             _ => self.place(id).map(|place| self.read(place, expr.ty)),
         }
     }
 
+    /// A field, an element, or what a raw pointer points at is copied if it owns nothing, even where
+    /// its type is not `Copy`. But a pattern that takes a payload takes the variable with it.
+    fn is_copied_part(&mut self, id: ExprId) -> bool {
+        let (exprs, decls) = (&self.tree.exprs, self.types.solver.decls);
+        let is_part = match exprs[id].kind {
+            ExprKind::Field(base, ..)
+                if decls.adt_of(exprs[base].ty).is_some_and(|it| it.is_enum()) =>
+            {
+                !matches!(exprs[base].kind, ExprKind::Local(_))
+            }
+            ExprKind::Field(..) | ExprKind::Index(..) => true,
+            ExprKind::Deref(base) => {
+                matches!(exprs[base].ty.kind(), TyKind::Ptr(..))
+                    && !exprs.is_box_pointer(base, decls)
+            }
+            _ => false,
+        };
+        is_part && self.types.field_is_copied(exprs[id].ty)
+    }
+
     /// In `n + bump(&mut n)`, the left operand must be read before the call.
-    fn operand_before(&mut self, id: ExprId, effects_follow: bool) -> Option<Operand> {
-        if effects_follow && self.tree.exprs.is_place(id) && !self.is_constant(id) {
+    pub(super) fn operand_before(&mut self, id: ExprId, effects_follow: bool) -> Option<Operand> {
+        let can_wait = self.is_constant(id) && self.types.is_copy(self.tree.exprs[id].ty);
+        if effects_follow && self.tree.exprs.is_place(id) && !can_wait {
             return self.in_temporary(id).map(|copy| self.read(copy, self.tree.exprs[id].ty));
         }
         self.operand(id)
@@ -120,33 +165,21 @@ impl Lowering<'_> {
         }
     }
 
-    /// The callee of an `Invoke`: the value itself, or the borrow of it that a call needs.
-    fn callable(&mut self, id: ExprId, effects_follow: bool) -> Option<Operand> {
-        let (ty, origin) = (self.tree.exprs[id].ty, self.tree.exprs.origin(id));
-        let (place, target, mutability) =
-            match (ty.kind(), self.solver.callable(ty).and_then(|it| it.0.borrow())) {
-                (TyKind::Ref(Mutability::Mut, target), _) => {
-                    (self.place(id)?.then(Step::Deref), target, Mutability::Mut)
-                }
-                (TyKind::FnPtr(_) | TyKind::DynFn(_) | TyKind::Ref(..), _) | (_, None) => {
-                    return self.operand_before(id, effects_follow);
-                }
-                (_, Some(mutability)) => (self.place(id)?, ty, mutability),
-            };
-        let ty = target.reference(mutability);
-        let borrowed = self.temporary(Rvalue::Borrow(mutability, place), ty, origin);
-        Some(self.read(borrowed.into(), ty))
-    }
-
     /// The value comes first. It can go straight into the place only if it cannot change where that is.
     pub(super) fn assign(&mut self, place: ExprId, value: ExprId, origin: Origin) -> Option<()> {
         let exprs = &self.tree.exprs;
-        if self.is_fixed(place) || !has_effects(exprs, value) && !has_effects(exprs, place) {
+        let needs_drop = self.types.needs_drop(exprs[place].ty);
+        let is_direct =
+            self.is_fixed(place) || !has_effects(exprs, value) && !has_effects(exprs, place);
+        if is_direct && !needs_drop {
             let place = self.place(place)?;
             return self.lower(value, &Destination::Place(place));
         }
-        let operand = self.operand_before(value, has_effects(exprs, place))?;
+        let operand = self.operand_before(value, needs_drop || has_effects(exprs, place))?;
         let target = self.place(place)?;
+        if needs_drop {
+            self.push(None, Rvalue::Drop(target.clone()), Ty::VOID, origin);
+        }
         self.push(Some(target), Rvalue::Use(operand), exprs[place].ty, origin);
         Some(())
     }
@@ -158,5 +191,17 @@ impl Lowering<'_> {
             ExprKind::Deref(pointer) => self.is_constant(pointer),
             _ => false,
         }
+    }
+}
+
+/// The variable, temporary or pointer target whose storage `place` is in.
+pub(super) fn owner(tree: &Body, place: ExprId, decls: &Decls) -> ExprId {
+    match tree.exprs[place].kind {
+        ExprKind::Field(base, ..) => owner(tree, base, decls),
+        ExprKind::Index(base, _) if tree.exprs[base].ty.pointee().is_none() => {
+            owner(tree, base, decls)
+        }
+        ExprKind::Deref(base) if tree.exprs.is_box_pointer(base, decls) => owner(tree, base, decls),
+        _ => place,
     }
 }

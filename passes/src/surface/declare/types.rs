@@ -98,7 +98,8 @@ fn declare_adt(decls: &mut Decls, id: AdtId, adt: &surface::Adt) -> Vec<Diagnost
                 let error = Diagnostic::new(Code::AssociatedTypeInField, written.span, headline);
                 ty = scope.fail(error.help("give the struct a type parameter for it"));
             }
-            FieldDecl { name: name.name, span: name.span, ty }
+            let is_unsafe = variant.unsafe_fields.contains(&name.name);
+            FieldDecl { name: name.name, span: name.span, is_unsafe, ty }
         });
         let fields = fields.collect();
         variants.push(VariantDecl { name, span, shape: variant.shape, fields, discriminant });

@@ -61,6 +61,8 @@ pub(super) struct Reach {
     /// Reached, with a body, and not yet handed out.
     new: Vec<FnId>,
     first_uses: SecondaryMap<FnId, Option<Span>>,
+    /// The structs and enums whose fields count as mentioned.
+    opened: EntitySet<vx_ir::decls::AdtId>,
     /// For each type not yet mentioned, the impls that wait for it.
     waiting: FxHashMap<Head, Vec<ImplId>>,
     /// For each impl, how many mentions it still waits for.
@@ -92,6 +94,8 @@ impl Reach {
             }
         }
         Lang::RUNTIME.into_iter().for_each(|lang| reach.reach(decls, decls.lang_fn(lang), None));
+        // Nothing names `drop`, so an impl of `Drop` needs only its type.
+        reach.reach(decls, decls.traits[decls.lang_trait(Lang::Drop)].functions[0], None);
         reach.mention(decls, Head::Structural);
         reach
     }
@@ -136,6 +140,14 @@ impl Reach {
     }
 
     fn mention(&mut self, decls: &Decls, head: Head) {
+        // Dropping a struct drops its fields, whose types no body has to name.
+        if let Head::Adt(adt) = head
+            && self.opened.insert(adt)
+        {
+            for field in decls.adts[adt].variants.values().flat_map(|variant| &variant.fields) {
+                self.mention_all(decls, field.ty);
+            }
+        }
         for id in self.waiting.remove(&head).unwrap_or_default() {
             self.missing[id] -= 1;
             if self.missing[id] > 0 {
@@ -149,11 +161,11 @@ impl Reach {
                 }
             }
             // Generic code reaches these types without naming them.
-            for (_, ty) in &decls.impls[id].types {
-                ty.walk(&mut |part| {
-                    part.head().into_iter().for_each(|head| self.mention(decls, head))
-                });
-            }
+            decls.impls[id].types.iter().for_each(|&(_, ty)| self.mention_all(decls, ty));
         }
+    }
+
+    fn mention_all(&mut self, decls: &Decls, ty: Ty) {
+        ty.walk(&mut |part| part.head().into_iter().for_each(|head| self.mention(decls, head)));
     }
 }

@@ -68,7 +68,12 @@ impl Closures {
             let (name, span) = (format!("closure#{}", id.index()).into(), outer.span);
             let field = |&(local, borrow): &(_, Option<Mutability>)| {
                 let ty = self.replace_in(body.locals[local].ty, parent);
-                FieldDecl { name, span, ty: borrow.map_or(ty, |it| ty.reference(it)) }
+                FieldDecl {
+                    is_unsafe: false,
+                    name,
+                    span,
+                    ty: borrow.map_or(ty, |it| ty.reference(it)),
+                }
             };
             let fields = captures.variables.iter().map(field).collect();
             let variant = VariantDecl { name, span, shape: Shape::Named, fields, discriminant: 0 };

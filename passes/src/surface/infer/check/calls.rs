@@ -32,6 +32,16 @@ impl Checker<'_> {
         origin: Origin,
     ) -> Use {
         let decl = &self.decls.functions[function];
+        if decl.owner == vx_ir::decls::Owner::Trait(self.decls.lang_trait(Lang::Drop)) {
+            let error = Diagnostic::new(
+                Code::DropCalled,
+                origin.span,
+                "only the compiler may call `drop`, or it would run twice",
+            );
+            self.report(
+                error.help("to drop a value early, `import core::mem;` and write `drop(value)`"),
+            );
+        }
         let own = decl.generics.len() - inherited.len();
         if segment.args.len() > own {
             let headline = format!(
@@ -83,6 +93,14 @@ impl Checker<'_> {
         };
         match self.decls.functions[callee.function].is_const() {
             true => self.add(origin, ExprKind::NamedConst(callee), signature.result),
+            // A `|A| -> R` borrows what it calls. A pointer would sit in this frame, and an empty
+            // closure needs no place at all, so the result can be returned.
+            false
+                if hint.is_some_and(|ty| matches!(ty.kind(), TyKind::DynFn(_)))
+                    || self.decls.intrinsic(callee).is_some() =>
+            {
+                self.closure_around(origin, signature, |args| ExprKind::Call(callee, args))
+            }
             false => {
                 self.add(origin, ExprKind::Function(callee), Ty::new(TyKind::FnPtr(signature)))
             }
@@ -189,6 +207,11 @@ impl Checker<'_> {
     /// Calls a value.
     fn invoke(&mut self, origin: Origin, callee: ExprId, args: &[surface::ExprId]) -> ExprId {
         let (mut ty, mut kind) = (self.known_now(self.exprs[callee].ty, origin.span), Lang::FnMut);
+        if let ExprKind::Deref(pointer) = self.exprs[callee].kind
+            && matches!(self.type_of(pointer).kind(), TyKind::Ref(Mutability::Shared, _))
+        {
+            kind = Lang::Fn;
+        }
         while let TyKind::Ref(mutability, target) = ty.kind() {
             kind = if mutability == Mutability::Shared { Lang::Fn } else { kind };
             ty = self.known_now(target, origin.span);

@@ -38,6 +38,25 @@ impl Checker<'_> {
         self.add(origin, ExprKind::Closure(Box::new(closure)), Ty::new(TyKind::Closure(id)))
     }
 
+    /// `|a, b| operation(a, b)`.
+    pub(super) fn closure_around(
+        &mut self,
+        origin: Origin,
+        signature: Signature,
+        operation: impl FnOnce(Vec<ExprId>) -> ExprKind,
+    ) -> ExprId {
+        let params: Vec<_> =
+            signature.params.into_iter().map(|ty| self.temporary(ty, origin)).collect();
+        let args = params
+            .iter()
+            .map(|&it| self.add(origin, ExprKind::Local(it), self.locals[it].ty))
+            .collect();
+        let body = self.add(origin, operation(args), signature.result);
+        let id = self.closures.push(signature);
+        let closure = core::Closure { id, is_move: false, params, body, captures: None };
+        self.add(origin, ExprKind::Closure(Box::new(closure)), Ty::new(TyKind::Closure(id)))
+    }
+
     /// Takes the types that the closure leaves out from where it is going, so that its body can
     /// call methods on its parameters. For `F : Fn(i64)`, that is an obligation waiting on `F`.
     fn adopt_signature(&mut self, signature: Signature, expected: Ty) {

@@ -86,16 +86,19 @@ impl Checker<'_> {
         }
     }
 
-    /// Makes a reference to `target` out of a reference. `&&T` becomes `&T`, and a `&mut T` that
+    /// Makes a reference to `target` out of a reference. `&&T` and `&Box<T>` become `&T`, and a `&mut T` that
     /// sits in a place becomes `&mut *place`, so that it is lent and not moved.
     fn reborrow(&mut self, expr: ExprId, to: Mutability, target: Ty) -> Option<ExprId> {
+        const MAX_LAYERS: usize = 32;
         let found = self.unknowns.resolve(self.exprs[expr].ty);
         let target = self.unknowns.resolve(target);
         let (mut source, mut layers) = (found.pointee()?, 1);
-        while let TyKind::Ref(_, inner) = source.kind()
-            && !source.may_equal(target)
-        {
-            (source, layers) = (inner, layers + 1);
+        while !source.may_equal(target) && layers <= MAX_LAYERS {
+            let inner = match source.kind() {
+                TyKind::Ref(_, inner) => inner,
+                _ => self.smart_target(source, self.exprs.origin(expr))?,
+            };
+            (source, layers) = (self.unknowns.resolve(inner), layers + 1);
         }
         if !self.unknowns.unify(source, target) {
             return None;
@@ -104,7 +107,9 @@ impl Checker<'_> {
         if layers == 1 && matches!(found.kind(), TyKind::Ref(from, _) if from == to) && !is_lent {
             return Some(expr);
         }
-        let place = (0..layers).fold(expr, |reference, _| self.deref(reference));
+        let place = (0..layers).fold(expr, |pointer, _| {
+            self.smart_deref(pointer, &mut 0).unwrap_or_else(|| self.deref(pointer))
+        });
         Some(self.borrow(place, to))
     }
 

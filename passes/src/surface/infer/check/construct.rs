@@ -1,7 +1,7 @@
 //! Tuples, arrays, struct literals and variants.
 
 use vx_ir::Origin;
-use vx_ir::core::{self, ExprId, ExprKind, Pat, PatKind};
+use vx_ir::core::{ExprId, ExprKind, Pat, PatKind};
 use vx_ir::decls::{Shape, VariantDecl, VariantId};
 use vx_ir::diagnostic::counted;
 use vx_ir::prim::Constant;
@@ -132,16 +132,10 @@ impl<'a> Checker<'a> {
         }
         let (ty, _) = self.constructed(origin, ty, variant, None);
         let types = self.decls.field_types(ty, variant);
-        let params: Vec<_> = types.iter().map(|&ty| self.temporary(ty, origin)).collect();
-        let fields = params
-            .iter()
-            .zip(&types)
-            .map(|(&it, &ty)| self.add(origin, ExprKind::Local(it), ty))
-            .collect();
-        let body = self.add(origin, ExprKind::Construct(variant, in_order(fields)), ty);
-        let id = self.closures.push(Signature { params: types[..].into(), result: ty });
-        let closure = core::Closure { id, is_move: false, params, body, captures: None };
-        self.add(origin, ExprKind::Closure(Box::new(closure)), Ty::new(TyKind::Closure(id)))
+        let signature = Signature { params: types[..].into(), result: ty };
+        self.closure_around(origin, signature, |fields| {
+            ExprKind::Construct(variant, in_order(fields))
+        })
     }
 
     pub(super) fn constructor_call(

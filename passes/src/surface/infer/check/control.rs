@@ -34,7 +34,17 @@ impl Branches {
 
 impl Checker<'_> {
     pub(super) fn let_statement(&mut self, origin: Origin, it: &surface::Let) -> ExprId {
+        let is_unset = matches!(self.syntax[it.value], surface::Expr::Unset);
+        if is_unset && it.pat.as_plain_binding().is_none() {
+            let error = Diagnostic::unsupported(it.pat.span, "a pattern in a `let` with no value");
+            self.report(error.help("declare each variable with a `let` of its own"));
+        }
         let (value, ty) = match &it.ty {
+            // There is no value to convert.
+            Some(written) if is_unset => {
+                let ty = self.written(written);
+                (self.check(it.value, Expect::Type(ty)), ty)
+            }
             Some(written) => {
                 let ty = self.written(written);
                 (self.check_as(it.value, ty, Site::Let), ty)

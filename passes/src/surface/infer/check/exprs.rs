@@ -1,6 +1,8 @@
 //! The case for each form of expression.
 
+use vx_ir::Lang;
 use vx_ir::core::{ExprId, ExprKind};
+use vx_ir::decls::Callee;
 use vx_ir::prim::UnaryOp;
 use vx_ir::surface::{self, Expr};
 use vx_ir::ty::{Ty, TyKind};
@@ -60,6 +62,12 @@ impl Checker<'_> {
                 self.add(origin, ExprKind::Mlir(block.clone(), inputs), ty)
             }
 
+            Expr::Unset => {
+                let ty = hint.unwrap_or_else(|| self.fresh());
+                let callee =
+                    Callee { function: self.decls.lang_fn(Lang::unset), args: [ty].into() };
+                self.add(origin, ExprKind::Call(callee, Vec::new()), ty)
+            }
             Expr::Let(it) => self.let_statement(origin, it),
             Expr::Assign(op, place, value) => self.assign(origin, *op, *place, *value),
             Expr::Block(statements, last) => self.block(origin, statements, *last, expect),

@@ -37,6 +37,7 @@ impl Checker<'_> {
             ty
         });
         put_in_numbers(&mut body, &values);
+        super::smart_pointers::use_mutable_forms(&mut body, &self.solver);
         for (id, _) in body.exprs.iter() {
             self.diagnostics.extend(self.check_primitive(&body, id));
         }
@@ -157,7 +158,7 @@ impl Checker<'_> {
         };
         for (id, expr) in body.exprs.iter() {
             let span = body.exprs.span(id);
-            if let Some(callee) = expr.callee()
+            if let Some(callee) = expr.callee().filter(|it| decls.intrinsic(*it).is_none())
                 && let Some(index) = callee.args.iter().position(|ty| ty.has_unknowns())
             {
                 let decl = &decls.functions[callee.function];

@@ -39,7 +39,20 @@ impl Checker<'_> {
     ) -> ExprId {
         let mut receiver = self.check(receiver, Expect::Anything);
         let query = self.query(method.name, true, false);
-        let layers = self.layers(self.exprs[receiver].ty, self.exprs.span(receiver));
+        let mut layers = self.layers(self.exprs[receiver].ty, self.exprs.span(receiver));
+        // A smart pointer's own methods come before those of its target.
+        let mut steps = 0;
+        while self.smart_target(layers[layers.len() - 1], origin).is_some()
+            && self.probe(&layers, query).is_none()
+        {
+            receiver = (1..layers.len()).fold(receiver, |pointer, _| self.deref(pointer));
+            let target = self.smart_deref(receiver, &mut steps);
+            receiver = target.unwrap_or(receiver);
+            layers = self.layers(self.exprs[receiver].ty, self.exprs.span(receiver));
+            if target.is_none() {
+                break;
+            }
+        }
         let Some((depth, function)) = self.choose_layer(&layers, query, origin) else {
             return self.error_with(origin, args);
         };
@@ -125,8 +138,7 @@ impl Checker<'_> {
         layers.iter().map(|&ty| self.unknowns.resolve(ty)).collect()
     }
 
-    /// The method, and how many pointers lie between the receiver and its `Self`. The innermost type
-    /// that has the method wins, unless that would move a value out from behind a reference.
+    /// The method, and how many pointers lie between the receiver and its `Self`.
     fn choose_layer(
         &mut self,
         layers: &[Ty],
@@ -137,6 +149,20 @@ impl Checker<'_> {
         if innermost.has_errors() {
             return None;
         }
+        let Some((depth, found)) = self.probe(layers, query) else {
+            return Some((layers.len() - 1, self.no_such_member(innermost, query, origin)?));
+        };
+        if let [first, second, ..] = found[..] {
+            let error = self.ambiguous(layers[depth], query.name, [first, second]);
+            self.report(error);
+            return None;
+        }
+        Some((depth, found[0]))
+    }
+
+    /// The innermost type that has the method wins, unless that would move a value out from behind a
+    /// reference.
+    fn probe(&self, layers: &[Ty], query: Query) -> Option<(usize, Candidates)> {
         // A method of a raw pointer itself needs no `unsafe`, so it comes before those of its target.
         let raw = layers.iter().position(|ty| matches!(ty.kind(), TyKind::Ptr(..)));
         let mut choice = None;
@@ -156,15 +182,7 @@ impl Checker<'_> {
                 break;
             }
         }
-        let Some((depth, found)) = choice else {
-            return Some((layers.len() - 1, self.no_such_member(innermost, query, origin)?));
-        };
-        if let [first, second, ..] = found[..] {
-            let error = self.ambiguous(layers[depth], query.name, [first, second]);
-            self.report(error);
-            return None;
-        }
-        Some((depth, found[0]))
+        choice
     }
 
     /// How a method takes its receiver: `None` is by value.

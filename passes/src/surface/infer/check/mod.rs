@@ -14,6 +14,7 @@ mod obligations;
 mod operators;
 mod patterns;
 mod places;
+mod smart_pointers;
 mod unmet;
 
 use vx_ir::core::{self, ExprId, ExprKind, LabelId, Local, LocalId};

@@ -12,7 +12,7 @@ use super::{Checker, Expect};
 use crate::pass::prelude::*;
 use crate::surface::unify::{is_generic, is_open};
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
     /// `*pointer`, for an expression that is known to be a reference or a raw pointer.
     pub(super) fn deref(&mut self, pointer: ExprId) -> ExprId {
         let target = self.type_of(pointer).pointee().expect("the caller saw a pointer");
@@ -41,21 +41,39 @@ impl Checker<'_> {
         self.report(error.help("write the type where the value is made"))
     }
 
-    /// Follows references, and also raw pointers if `raw` is set. Gives the place and its type.
-    fn follow(&mut self, mut base: ExprId, raw: bool) -> (ExprId, Ty) {
+    /// Follows references and smart pointers until the type is one that `has` what is wanted, or
+    /// there is none left to follow. Gives the place and its type.
+    fn follow(&mut self, mut base: ExprId, has: impl Fn(&mut Self, Ty) -> bool) -> (ExprId, Ty) {
+        let mut steps = 0;
         loop {
             let ty = self.known_now(self.exprs[base].ty, self.exprs.span(base));
-            match ty.kind() {
-                TyKind::Ref(..) => base = self.deref(base),
-                TyKind::Ptr(..) if raw => base = self.deref(base),
-                _ => return (base, ty),
-            }
+            base = match ty.pointee() {
+                _ if has(self, ty) => return (base, ty),
+                Some(_) => self.deref(base),
+                None if let Some(target) = self.smart_deref(base, &mut steps) => target,
+                None => return (base, ty),
+            };
         }
+    }
+
+    /// The names of the fields that `.` can reach in a value of this type.
+    fn field_names(&self, ty: Ty) -> impl Iterator<Item = Symbol> + Clone + use<'a> {
+        let decls = self.decls;
+        let count = match decls.adt_of(ty) {
+            Some(adt) if adt.is_enum() => 0,
+            Some(adt) => adt.variants[VariantId::ONLY].fields.len(),
+            None => decls.field_types(ty, VariantId::ONLY).len(),
+        };
+        (0..count as u32).map(move |index| decls.field_name(ty, VariantId::ONLY, index))
     }
 
     pub(super) fn explicit_deref(&mut self, origin: Origin, operand: surface::ExprId) -> ExprId {
         let operand = self.check(operand, Expect::Anything);
         let ty = self.known_now(self.exprs[operand].ty, origin.span);
+        if let Some(target) = self.smart_deref(operand, &mut 0) {
+            let place = self.exprs.take(target);
+            return self.exprs.add(origin, place);
+        }
         let target = match ty.pointee() {
             Some(target) => self.readable(ty, target, origin.span),
             None => self.lacks(
@@ -83,14 +101,9 @@ impl Checker<'_> {
 
     pub(super) fn field(&mut self, origin: Origin, base: surface::ExprId, name: Ident) -> ExprId {
         let base = self.check(base, Expect::Anything);
-        let (base, ty) = self.follow(base, true);
-        let decls = self.decls;
-        let count = match decls.adt_of(ty) {
-            Some(adt) if adt.is_enum() => 0,
-            Some(adt) => adt.variants[VariantId::ONLY].fields.len(),
-            None => decls.field_types(ty, VariantId::ONLY).len(),
-        };
-        let names = (0..count as u32).map(|index| decls.field_name(ty, VariantId::ONLY, index));
+        let (base, ty) =
+            self.follow(base, |this, ty| this.field_names(ty).any(|it| it == name.name));
+        let (decls, names) = (self.decls, self.field_names(ty));
         let Some(index) = names.clone().position(|field| field == name.name) else {
             let advise =
                 |error: Diagnostic| error.suggest(&name.name, names.map(|name| name.as_str()));
@@ -114,8 +127,13 @@ impl Checker<'_> {
         index: surface::ExprId,
     ) -> ExprId {
         let base = self.check(base, Expect::Anything);
-        let (base, ty) = self.follow(base, false);
+        let (base, ty) = self.follow(base, |this, ty| {
+            ty.element().is_some() || this.overloads(Lang::Index, ty, &[Ty::HOLE])
+        });
         let index = self.check(index, Expect::Anything);
+        if self.overloads(Lang::Index, ty, &[Ty::HOLE]) {
+            return self.overloaded_index(origin, base, index);
+        }
         let index = self.read_number(index);
         let any_integer = self.unknowns.fresh(VarKind::Integer);
         let index = self.coerce(index, any_integer, Site::Index);

@@ -1,0 +1,91 @@
+//! What a type owns: whether its values must be dropped, and what dropping one involves.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::Lang;
+use crate::decls::{Callee, Decls, Def, VariantId};
+use crate::traits::Solver;
+use crate::ty::{Mutability, Ty, TyKind};
+
+impl Decls {
+    /// The `T` of a `Box<T>`. The place `*box.ptr` belongs to the box as a field would: it can be
+    /// moved out of and borrowed in parts, with no `unsafe`.
+    pub fn boxed(&self, ty: Ty) -> Option<Ty> {
+        match ty.kind() {
+            TyKind::Adt(adt, args) if self.is_lang(Def::Adt(adt), Lang::Box) => Some(args[0]),
+            _ => None,
+        }
+    }
+
+    /// `<ty as Drop>::drop`, if the struct or enum has an impl of `Drop`.
+    pub fn own_drop(&self, ty: Ty) -> Option<Callee> {
+        let (TyKind::Adt(..), Some(&Def::Trait(id))) = (ty.kind(), self.lang.get(&Lang::Drop))
+        else {
+            return None;
+        };
+        let has_impl = self.impls_by_head.contains_key(&(id, ty.head()));
+        has_impl.then(|| Callee { function: self.traits[id].functions[0], args: [ty].into() })
+    }
+
+    /// The types that a value of type `ty` holds by value, in any of its variants.
+    pub fn part_types(&self, ty: Ty) -> SmallVec<[Ty; 8]> {
+        match ty.kind() {
+            TyKind::Adt(adt, _) => {
+                self.adts[adt].variants.keys().flat_map(|it| self.field_types(ty, it)).collect()
+            }
+            TyKind::Tuple(_) => self.field_types(ty, VariantId::ONLY),
+            TyKind::Array(..) => ty.element().into_iter().collect(),
+            _ => SmallVec::new(),
+        }
+    }
+}
+
+/// Answers questions about the types of one function, and remembers the answers.
+pub struct Ownership<'a> {
+    pub solver: Solver<'a>,
+    needs_drop: FxHashMap<Ty, bool>,
+    is_copy: FxHashMap<Ty, bool>,
+}
+
+impl<'a> Ownership<'a> {
+    pub fn new(solver: Solver<'a>) -> Ownership<'a> {
+        Ownership { solver, needs_drop: FxHashMap::default(), is_copy: FxHashMap::default() }
+    }
+
+    pub fn is_copy(&mut self, ty: Ty) -> bool {
+        ty.as_prim().is_some() || *self.is_copy.entry(ty).or_insert_with(|| self.solver.is_copy(ty))
+    }
+
+    /// Whether dropping a value does anything. For a type parameter it may, unless that is `Copy`.
+    pub fn needs_drop(&mut self, ty: Ty) -> bool {
+        match ty.kind() {
+            TyKind::Adt(..) | TyKind::Tuple(_) | TyKind::Array(..) if ty != Ty::VOID => {}
+            TyKind::Param(_) | TyKind::Assoc(..) => return !self.is_copy(ty),
+            _ => return false,
+        }
+        if let Some(&known) = self.needs_drop.get(&ty) {
+            return known;
+        }
+        let decls = self.solver.decls;
+        let needs = decls.own_drop(ty).is_some()
+            || decls.part_types(ty).into_iter().any(|it| self.needs_drop(it));
+        self.needs_drop.insert(ty, needs);
+        needs
+    }
+
+    /// Whether reading a *field* of this type leaves the field usable. In Vx it does even for a type
+    /// that is not `Copy`, as long as the copy owns nothing and is no second `&mut`.
+    pub fn field_is_copied(&mut self, ty: Ty) -> bool {
+        self.is_copy(ty) || !self.needs_drop(ty) && !self.holds_unique_reference(ty)
+    }
+
+    fn holds_unique_reference(&mut self, ty: Ty) -> bool {
+        // A marker such as `PhantomData<&mut T>` holds one in its argument.
+        let mut parts = self.solver.decls.part_types(ty);
+        parts.extend(ty.kind().children().filter(|it| matches!(it.kind(), TyKind::Ref(..))));
+        !self.is_copy(ty)
+            && (matches!(ty.kind(), TyKind::Ref(Mutability::Mut, _))
+                || parts.into_iter().any(|part| self.holds_unique_reference(part)))
+    }
+}

@@ -1,0 +1,202 @@
+//! Checks each use of a place against the loans in force, and words the errors.
+
+use std::collections::VecDeque;
+
+use vx_ir::cfg::{LocalId, Operand, Place, Rvalue, Statement, Step};
+use vx_ir::ty::Mutability;
+use vx_ir::{Code, Diagnostic, EntitySet, Span};
+
+use super::flow::{Flow, State};
+use super::loans::{Holds, Loan, Source};
+use crate::cfg::describe::describe;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Read,
+    /// Reads only which variant an enum holds.
+    Tag,
+    Borrow(Mutability),
+    Move,
+    Assign,
+    /// Goes out of scope.
+    End,
+}
+
+impl Use {
+    fn conflicts(self, place: &Place, loan: &Loan) -> bool {
+        let may_meet =
+            |(a, b): (&Step, &Step)| a == b || matches!((a, b), (Step::Index(_), Step::Index(_)));
+        if place.local != loan.place.local || !place.path.iter().zip(&loan.place.path).all(may_meet)
+        {
+            return false;
+        }
+        match self {
+            Use::Read | Use::Borrow(Mutability::Shared) => loan.mutability == Mutability::Mut,
+            Use::Tag => {
+                loan.mutability == Mutability::Mut && loan.place.path.len() <= place.path.len()
+            }
+            Use::Borrow(Mutability::Mut) | Use::Move => true,
+            // Overwriting a reference, or ending it, does nothing to what it pointed at.
+            Use::Assign | Use::End => loan.through <= place.path.len(),
+        }
+    }
+}
+
+impl Flow<'_, '_> {
+    pub(super) fn check_reads(&mut self, statement: &Statement, state: &State) {
+        let span = statement.origin.span;
+        let next = self.body.blocks[self.at.0].statements.get(self.at.1 + 1);
+        match &statement.value {
+            Rvalue::Borrow(mutability, place) => {
+                self.check(place, Use::Borrow(*mutability), span, state)
+            }
+            Rvalue::Tag(place) => self.check(place, Use::Tag, span, state),
+            Rvalue::Drop(place) if next.is_some_and(|it| it.target.as_ref() == Some(place)) => {
+                self.check(place, Use::Assign, span, state);
+            }
+            Rvalue::Drop(place) | Rvalue::End(place) => self.check(place, Use::End, span, state),
+            other => other.for_each_operand(|operand| self.check_operand(operand, span, state)),
+        }
+    }
+
+    pub(super) fn check_operand(&mut self, operand: &Operand, span: Span, state: &State) {
+        match operand {
+            Operand::Copy(place) => self.check(place, Use::Read, span, state),
+            Operand::Move(place) => self.check(place, Use::Move, span, state),
+            Operand::Constant(..) => {}
+        }
+    }
+
+    pub(super) fn check_write(&mut self, target: &Place, span: Span, state: &State) {
+        self.check(target, Use::Assign, span, state);
+    }
+
+    /// Nothing in the frame may still be lent once the function returns.
+    pub(super) fn check_return(&mut self, returned: &Holds, span: Span, state: &State) {
+        for source in returned.iter().chain(state.escaped.0.iter().copied()) {
+            let Source::Loan(id) = source else { continue };
+            let loan = &self.loans[id as usize];
+            if loan.through == 0 && self.errors.iter().all(|it| it.0 != id) {
+                let is_returned = returned.iter().any(|it| it == source);
+                let how = if is_returned {
+                    "is returned"
+                } else {
+                    "is stored where the caller can see it"
+                };
+                let headline = format!(
+                    "a reference to {} {how}, but that ends with the function",
+                    self.name(&loan.place)
+                );
+                let mut error =
+                    Diagnostic::new(Code::Outlives, loan.span, headline).label("borrowed here");
+                if is_returned && span != loan.span {
+                    error = error.secondary(span, "returned here");
+                }
+                self.errors
+                    .push((id, error.help("hand over the value itself, not a reference to it")));
+            }
+        }
+    }
+
+    fn check(&mut self, place: &Place, usage: Use, span: Span, state: &State) {
+        let held = state
+            .holders
+            .iter()
+            .flat_map(|(local, holds)| holds.iter().map(|it| (it, Some(*local))));
+        for (source, holder) in held.chain(state.escaped.0.iter().map(|&it| (it, None))) {
+            if let Source::Loan(id) = source
+                && usage.conflicts(place, &self.loans[id as usize])
+            {
+                if self.errors.iter().all(|it| it.0 != id && it.1.span != span) {
+                    self.errors.push((
+                        id,
+                        self.conflict(place, usage, span, &self.loans[id as usize], holder),
+                    ));
+                }
+                return;
+            }
+        }
+    }
+
+    fn name(&self, place: &Place) -> String {
+        match self.body.locals[place.local].name {
+            Some(_) => describe(place, self.body, self.decls),
+            None => "a temporary".into(),
+        }
+    }
+
+    fn conflict(
+        &self,
+        place: &Place,
+        usage: Use,
+        span: Span,
+        loan: &Loan,
+        holder: Option<LocalId>,
+    ) -> Diagnostic {
+        let is_unique = loan.mutability == Mutability::Mut;
+        let (name, lent) =
+            (self.name(place), if is_unique { "borrowed with `&mut`" } else { "borrowed" });
+        let (code, verb) = match usage {
+            Use::Read | Use::Tag => (Code::UseWhileBorrowed, "used"),
+            Use::Borrow(_) if is_unique => (Code::BorrowWhileUnique, "borrowed again"),
+            Use::Borrow(_) => (Code::UniqueWhileShared, "borrowed with `&mut`"),
+            Use::Move => (Code::MoveWhileBorrowed, "moved"),
+            Use::Assign => (Code::AssignWhileBorrowed, "assigned to"),
+            Use::End => (Code::Outlives, "ends"),
+        };
+        let error = match usage {
+            Use::End => Diagnostic::new(
+                code,
+                loan.span,
+                format!("{name} does not live as long as a reference to it"),
+            )
+            .label("borrowed here")
+            .secondary(span, "it ends here"),
+            _ if loan.span == span => {
+                Diagnostic::new(code, span, format!("{name} is {verb} while it is {lent}"))
+                    .label("the borrow from the last time round the loop is still in force")
+            }
+            _ => Diagnostic::new(code, span, format!("{name} is {verb} while it is {lent}"))
+                .label(format!("{verb} here"))
+                .secondary(loan.span, format!("{lent} here")),
+        };
+        let error = match holder.and_then(|holder| self.next_use(holder)) {
+            Some((later, true)) => {
+                error.secondary(later, "a `drop` here can still read the borrow")
+            }
+            Some((later, false)) => error.secondary(later, "the borrow is still used here"),
+            None => {
+                error.note("the borrow was stored through a parameter, so the caller still has it")
+            }
+        };
+        match usage {
+            Use::End if self.body.locals[place.local].name.is_none() => {
+                error.help("keep the value in a `let` of its own")
+            }
+            _ => error,
+        }
+    }
+
+    /// The nearest use of `holder` from here on, and whether that is its `drop`.
+    fn next_use(&self, holder: LocalId) -> Option<(Span, bool)> {
+        let (mut queue, mut seen) = (VecDeque::from([self.at]), EntitySet::new());
+        while let Some((id, start)) = queue.pop_front() {
+            let block = &self.body.blocks[id];
+            if let Some(user) = block.statements[start..]
+                .iter()
+                .find(|it| self.liveness.used_by(it).contains(&holder))
+            {
+                return Some((user.origin.span, matches!(user.value, Rvalue::Drop(_))));
+            }
+            if self.liveness.used_at_end(self.body, id).any(|local| local == holder) {
+                return Some((block.origin.span, false));
+            }
+            let successors = block
+                .terminator
+                .successors()
+                .filter(|&&it| self.liveness.on_entry[it].contains(&holder));
+            queue.extend(successors.filter(|&&it| seen.insert(it)).map(|&next| (next, 0)));
+        }
+        None
+    }
+}

@@ -1,0 +1,123 @@
+//! Loans, and what a value holds of them.
+
+use smallvec::SmallVec;
+use vx_ir::Span;
+use vx_ir::cfg::{Body, Place, Step};
+use vx_ir::decls::Decls;
+use vx_ir::ty::{Mutability, Ty, TyKind};
+
+/// Something that a reference may point into.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    /// Whatever the references in this parameter pointed at when the function was called.
+    Argument(u32),
+    /// Whatever could be reached from there through more references.
+    BehindArgument(u32),
+    /// The place of one of this function's loans.
+    Loan(u32),
+}
+
+/// What one borrow lends.
+pub struct Loan {
+    pub place: Place,
+    pub ty: Ty,
+    pub mutability: Mutability,
+    pub span: Span,
+    /// How many steps of the place lead up to and through its last reference. With none, the place
+    /// is in this function's own frame.
+    pub through: usize,
+}
+
+/// A sorted set.
+#[derive(Clone, Default, PartialEq)]
+pub struct Sources(pub SmallVec<[Source; 2]>);
+
+impl Sources {
+    /// Whether anything was new.
+    pub fn add(&mut self, other: &Sources) -> bool {
+        let before = self.0.len();
+        for &source in &other.0 {
+            if let Err(index) = self.0.binary_search(&source) {
+                self.0.insert(index, source);
+            }
+        }
+        self.0.len() > before
+    }
+
+    pub fn with(mut self, other: &Sources) -> Sources {
+        self.add(other);
+        self
+    }
+}
+
+impl From<Source> for Sources {
+    fn from(source: Source) -> Sources {
+        Sources(smallvec::smallvec![source])
+    }
+}
+
+/// What a value may borrow. Two levels are kept apart, so that copying a reference *out of* a struct
+/// does not count as borrowing the struct.
+#[derive(Clone, Default, PartialEq)]
+pub struct Holds {
+    /// What the references in the value point into.
+    pub direct: Sources,
+    /// What the references found there point into, and so on.
+    pub deep: Sources,
+}
+
+impl Holds {
+    /// A value whose references, at any depth, may point into any of `sources`.
+    pub fn any_of(sources: Sources) -> Holds {
+        Holds { direct: sources.clone(), deep: sources }
+    }
+
+    pub fn all(&self) -> Sources {
+        self.direct.clone().with(&self.deep)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Source> {
+        self.direct.0.iter().chain(&self.deep.0).copied()
+    }
+
+    /// Whether anything was new.
+    pub fn add(&mut self, other: &Holds) -> bool {
+        self.direct.add(&other.direct) | self.deep.add(&other.deep)
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(Source) -> bool) {
+        self.direct.0.retain(|it| keep(*it));
+        self.deep.0.retain(|it| keep(*it));
+    }
+}
+
+/// The pointers that the way to a place goes through. A `Box` is none: it owns what it points at.
+#[derive(Default)]
+pub struct Route {
+    pub references: usize,
+    /// See [`Loan::through`].
+    pub through: usize,
+    pub last_is_shared: bool,
+    pub is_raw: bool,
+}
+
+impl Route {
+    pub fn to(place: &Place, body: &Body, decls: &Decls) -> Route {
+        let (mut route, mut ty, mut in_box) =
+            (Route::default(), body.locals[place.local].ty, false);
+        for (index, &step) in place.path.iter().enumerate() {
+            match (step, ty.kind()) {
+                (Step::Deref, TyKind::Ref(mutability, _)) => {
+                    route.references += 1;
+                    (route.through, route.last_is_shared) =
+                        (index + 1, mutability == Mutability::Shared);
+                }
+                (_, TyKind::Ptr(..)) => route.is_raw |= !in_box,
+                _ => {}
+            }
+            in_box = decls.boxed(ty).is_some();
+            ty = step.apply(ty, decls).expect("a verified place is well typed");
+        }
+        route
+    }
+}

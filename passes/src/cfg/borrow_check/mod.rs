@@ -1,0 +1,111 @@
+//! Refuses a reference that could outlive its target, or see it change.
+//!
+//! Each borrow makes a *loan* of a place. The checker follows, statement by statement, which
+//! variables may hold which loans. A loan is in force while a variable that holds it is still to be
+//! used, and while it is in force:
+//!
+//! | Loan | Nobody else may |
+//! |---|---|
+//! | `&` | write, move or drop the place, or borrow it with `&mut` |
+//! | `&mut` | use the place at all |
+//!
+//! Vx has no lifetime syntax. What the result of a call may borrow is a *summary* worked out from
+//! the callee's body, callees before their callers. Where there is no body to look at, the types
+//! decide.
+//!
+//! Following loans rather than lifetimes is the idea of Polonius (Matsakis, "An alias-based
+//! formulation of the borrow checker", 2018).
+
+mod calls;
+mod conflicts;
+mod flow;
+mod liveness;
+mod loans;
+mod shapes;
+
+use petgraph::graphmap::DiGraphMap;
+use rayon::prelude::*;
+use vx_ir::SecondaryMap;
+use vx_ir::cfg::{Body, Program, Rvalue};
+use vx_ir::decls::{Decls, FnId};
+
+use self::flow::Flow;
+use self::loans::Holds;
+use self::shapes::Shapes;
+use crate::pass::prelude::*;
+
+pub const PASS: Pass = Pass {
+    name: "borrow-check",
+    role: Role::Required,
+    requires: &[],
+    ensures: &[],
+    source: include_str!("mod.rs"),
+    run: Run::CfgProgram(run),
+};
+
+/// For each function whose result has a reference in its declared type, what of its arguments that
+/// result may hold.
+type Summaries = SecondaryMap<FnId, Option<Holds>>;
+
+fn run(program: &mut Program, cx: &mut Cx) {
+    let decls = &*program.decls;
+    let summaries = summarise(program);
+    let is_checked = |&(id, _): &(FnId, &Body)| {
+        cx.config.check_all || !decls.is_library(decls.functions[id].module)
+    };
+    let functions: Vec<_> = program.functions().filter(is_checked).collect();
+    let check = |shapes: &mut Shapes, &(id, body): &(FnId, &Body)| {
+        let mut errors = calls::keeps_the_promise_of_its_trait(id, decls, &summaries, shapes);
+        if body.statements().any(|statement| matches!(statement.value, Rvalue::Borrow(..))) {
+            errors.extend(Flow::new(id, body, &summaries, shapes).errors());
+        }
+        errors
+    };
+    cx.diagnostics
+        .par_extend(functions.par_iter().map_init(|| Shapes::new(decls), check).flatten_iter());
+}
+
+/// Functions that call each other start with empty summaries, which grow until they stop changing.
+fn summarise(program: &Program) -> Summaries {
+    let decls = &*program.decls;
+    let mut shapes = Shapes::new(decls);
+    let mut summaries = Summaries::new();
+    let mut calls = DiGraphMap::<FnId, ()>::new();
+    for (id, _) in program.functions() {
+        if shapes.names_a_reference(decls.functions[id].signature.result) {
+            summaries[id] = Some(Holds::default());
+            calls.add_node(id);
+        }
+    }
+    for (id, body) in program.functions().filter(|(id, _)| summaries[*id].is_some()) {
+        for callee in callees(body, decls).filter(|&callee| summaries[callee].is_some()) {
+            calls.add_edge(id, callee, ());
+        }
+    }
+
+    for component in petgraph::algo::tarjan_scc(&calls) {
+        let is_recursive = component.len() > 1 || calls.contains_edge(component[0], component[0]);
+        loop {
+            let mut grew = false;
+            for &id in &component {
+                let body = program.body(id).expect("only functions with bodies were added");
+                let found = Flow::new(id, body, &summaries, &mut shapes).summary();
+                grew |= summaries[id].get_or_insert_default().add(&found);
+            }
+            if !(grew && is_recursive) {
+                break;
+            }
+        }
+    }
+    summaries
+}
+
+fn callees(body: &Body, decls: &Decls) -> impl Iterator<Item = FnId> {
+    body.statements().filter_map(|statement| match &statement.value {
+        Rvalue::Call(callee, _) => Some(callee.function),
+        Rvalue::Invoke(callable, _) => {
+            Some(decls.lambda_of(body.operand_type(callable, decls))?.function)
+        }
+        _ => None,
+    })
+}

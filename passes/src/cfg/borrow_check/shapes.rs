@@ -1,0 +1,184 @@
+//! What a type alone says about borrowing: which references it can hold, and what can point into it.
+
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use vx_ir::decls::{AdtKind, Decls};
+use vx_ir::prim::Prim;
+use vx_ir::ty::{Mutability, Ty, TyKind};
+
+/// How far a search goes into a type.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reach {
+    /// What is in the value, or is owned by it through a raw pointer.
+    Owned,
+    /// Also what is behind a `&mut`.
+    Unique,
+    /// Also what is behind a `&`.
+    Everything,
+}
+
+/// A type that recurses at ever larger arguments has no end of parts.
+const MAX_PARTS: usize = 1000;
+
+pub struct Shapes<'a> {
+    pub decls: &'a Decls,
+    parts: FxHashMap<(Ty, Reach), Rc<[Ty]>>,
+    slots: FxHashMap<Ty, Rc<[Ty]>>,
+}
+
+fn is_generic(ty: Ty) -> bool {
+    matches!(ty.kind(), TyKind::Param(_) | TyKind::Assoc(..))
+}
+
+fn is_reference(ty: Ty) -> bool {
+    ty == Ty::TEXT || matches!(ty.kind(), TyKind::Ref(..) | TyKind::DynFn(_))
+}
+
+impl<'a> Shapes<'a> {
+    pub fn new(decls: &'a Decls) -> Shapes<'a> {
+        Shapes { decls, parts: FxHashMap::default(), slots: FxHashMap::default() }
+    }
+
+    /// `ty` and the types inside it.
+    fn parts(&mut self, ty: Ty, reach: Reach) -> Rc<[Ty]> {
+        let decls = self.decls;
+        let search = || {
+            let mut found = IndexSet::<Ty, FxBuildHasher>::from_iter([ty]);
+            let mut next = 0;
+            while let Some(&part) = found.get_index(next).filter(|_| next < MAX_PARTS) {
+                next += 1;
+                match part.kind() {
+                    TyKind::Ref(Mutability::Mut, _) if reach == Reach::Owned => {}
+                    TyKind::Ref(Mutability::Shared, _) if reach != Reach::Everything => {}
+                    TyKind::Ref(_, target) | TyKind::Ptr(_, target) if part != Ty::TEXT => {
+                        drop(found.insert(target))
+                    }
+                    // Nobody keeps a reference to the `len` of a `Vec`, so a `&i32` that was copied
+                    // out of one is not taken for that.
+                    TyKind::Adt(adt, args) => {
+                        let fields =
+                            decls.adts[adt].variants.values().flat_map(|variant| &variant.fields);
+                        let fields =
+                            fields.filter(|it| !(it.is_unsafe && it.ty.as_prim().is_some()));
+                        found.extend(fields.map(|it| it.ty.substitute(&args)).chain(args));
+                    }
+                    _ => found.extend(decls.part_types(part)),
+                }
+            }
+            found.into_iter().collect()
+        };
+        self.parts.entry((ty, reach)).or_insert_with(search).clone()
+    }
+
+    /// The references directly in a value, and the type parameters, which may stand for some.
+    pub fn slots(&mut self, ty: Ty) -> Rc<[Ty]> {
+        if let Some(known) = self.slots.get(&ty) {
+            return known.clone();
+        }
+        let parts = self.parts(ty, Reach::Owned);
+        // A raw pointer by itself promises nothing about what it points at.
+        let is_raw = matches!(ty.kind(), TyKind::Ptr(..)) && ty != Ty::TEXT;
+        let slots: Rc<[Ty]> = parts
+            .iter()
+            .copied()
+            .filter(|&it| !is_raw && (is_reference(it) || is_generic(it)))
+            .collect();
+        self.slots.insert(ty, slots.clone());
+        slots
+    }
+
+    /// The slots of all that is behind the references of a value.
+    pub fn deep_slots(&mut self, ty: Ty) -> Vec<Ty> {
+        let mut deep = Vec::new();
+        for &slot in self.slots(ty).iter() {
+            match slot.kind() {
+                TyKind::Ref(_, target) => deep.extend(self.all_slots(target)),
+                _ => deep.extend((slot != Ty::TEXT).then_some(slot)),
+            }
+        }
+        deep
+    }
+
+    pub fn all_slots(&mut self, ty: Ty) -> Vec<Ty> {
+        self.parts(ty, Reach::Everything)
+            .iter()
+            .copied()
+            .filter(|&it| is_reference(it) || is_generic(it))
+            .collect()
+    }
+
+    pub fn can_borrow(&mut self, ty: Ty) -> bool {
+        ty.as_prim().is_none() && !self.slots(ty).is_empty()
+    }
+
+    /// Whether the type, as declared, has a reference in it and not just a type parameter.
+    pub fn names_a_reference(&mut self, ty: Ty) -> bool {
+        ty.as_prim().is_none() && self.slots(ty).iter().any(|&slot| is_reference(slot))
+    }
+
+    pub fn has_raw_pointer(&mut self, ty: Ty) -> bool {
+        let is_raw = |&part: &Ty| part != Ty::TEXT && matches!(part.kind(), TyKind::Ptr(..));
+        self.parts(ty, Reach::Everything).iter().any(is_raw)
+    }
+
+    /// Whether a reference of type `slot` could point into a place of type `lent`.
+    pub fn may_point_into(&mut self, slot: Ty, lent: Ty) -> bool {
+        let parts = self.parts(lent, Reach::Unique);
+        let is_byte = |ty: Ty| matches!(ty.as_prim(), Some(Prim::U8 | Prim::I8));
+        let is_opaque = parts.len() >= MAX_PARTS || parts.iter().any(|&part| is_generic(part));
+        match slot.kind() {
+            // Whatever a type parameter stands for was made before this function's loans.
+            _ if is_generic(slot) => false,
+            _ if is_opaque => true,
+            TyKind::Ref(_, target) => parts.contains(&target) || target.has_assocs(),
+            TyKind::Ptr(..) => {
+                parts.iter().any(|part| part.element().is_some_and(is_byte) && *part != Ty::TEXT)
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether a reference of type `offered`, or one made from it, could be put in a `slot`.
+    pub fn fits(&mut self, offered: Ty, slot: Ty) -> bool {
+        match (offered.kind(), slot.kind()) {
+            _ if offered == slot => true,
+            (TyKind::Ref(Mutability::Shared, _), TyKind::Ref(Mutability::Mut, _)) => false,
+            (TyKind::Ref(_, target), _) => self.may_point_into(slot, target),
+            _ => {
+                is_generic(offered)
+                    && is_generic(slot)
+                    && (offered.has_assocs() || slot.has_assocs())
+            }
+        }
+    }
+
+    /// The slots that a function can write if it is given a `ty`: those behind a `&mut`. A closure's
+    /// own captures are left out, since its code cannot point them elsewhere.
+    pub fn writable_slots(&mut self, ty: Ty) -> Vec<Ty> {
+        let mut slots = Vec::new();
+        for &part in self.parts(ty, Reach::Unique).iter() {
+            if let TyKind::Ref(Mutability::Mut, target) = part.kind()
+                && !self
+                    .decls
+                    .adt_of(target)
+                    .is_some_and(|adt| matches!(adt.kind, AdtKind::Closure(_)))
+            {
+                slots.extend(self.slots(target).iter());
+            }
+        }
+        slots
+    }
+
+    /// Whether dropping a value can read through its references. The library's containers read only
+    /// what the drops of their elements do.
+    pub fn drop_reads(&mut self, ty: Ty) -> bool {
+        let decls = self.decls;
+        self.parts(ty, Reach::Owned).iter().any(|&part| {
+            decls.adt_of(part).is_some_and(|adt| !decls.is_library(adt.module))
+                && decls.own_drop(part).is_some()
+                && self.can_borrow(part)
+        })
+    }
+}
