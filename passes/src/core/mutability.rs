@@ -10,9 +10,10 @@
 //! | through a `&mut` or a `*mut` | yes, even if the variable that holds it is not `mut` |
 //! | from a variable, by fields and elements alone | if it is declared `mut` |
 
+use rustc_hash::FxHashSet;
 use vx_ir::EntitySet;
 use vx_ir::core::{Arm, Body, Expr, ExprId, ExprKind, LocalId, Pat, PatKind};
-use vx_ir::decls::Intrinsic;
+use vx_ir::decls::{Def, FnKind, Intrinsic, Owner};
 use vx_ir::prim::Constant;
 use vx_ir::ty::{Mutability, Ty, TyKind};
 
@@ -47,6 +48,8 @@ enum Change {
 fn run(body: &Body, cx: &mut FnCx) {
     // That a `let x;` is set only once is for `check-moves` to see.
     let mut set_later = EntitySet::new();
+    let consumed: FxHashSet<ExprId> =
+        body.exprs.iter().filter_map(|(_, it)| consumed_iterator(it, cx)).collect();
     for (id, expr) in body.exprs.iter() {
         if let ExprKind::Let(pat, value) = &expr.kind
             && body.exprs[*value]
@@ -58,7 +61,10 @@ fn run(body: &Body, cx: &mut FnCx) {
         let is_set_later = |place: ExprId| matches!(body.exprs[place].kind, ExprKind::Local(it) if set_later.contains(it));
         let sets = matches!(expr.kind, ExprKind::Assign(place, _) if is_set_later(place));
         if let Some((change, place)) = changed_place(expr).filter(|_| !sets) {
-            check(change, root(body, place, cx), body.exprs.span(id), body, cx);
+            match root(body, place, cx) {
+                Root::Variable(_) if consumed.contains(&id) => {}
+                root => check(change, root, body.exprs.span(id), body, cx),
+            }
         }
         if let ExprKind::Let(_, scrutinee) | ExprKind::Match(scrutinee, _) = expr.kind {
             for pat in expr.patterns().filter(|pat| pat.as_plain_binding().is_none()) {
@@ -69,6 +75,16 @@ fn run(body: &Body, cx: &mut FnCx) {
             arms.iter().for_each(|arm| check_guard(arm, body, cx));
         }
     }
+}
+
+/// The receiver of `sum`, `fold` or another method that runs an iterator. Vx's take `&mut self`, but
+/// Rust's take `self`, and so those who know Rust's do not declare the iterator `mut`.
+fn consumed_iterator(expr: &Expr, cx: &FnCx) -> Option<ExprId> {
+    let ExprKind::Call(callee, args) = &expr.kind else { return None };
+    let decl = &cx.decls.functions[callee.function];
+    let is_iterators =
+        matches!(decl.owner, Owner::Trait(id) if cx.decls.is_lang(Def::Trait(id), Lang::Iterator));
+    args.first().copied().filter(|_| is_iterators && decl.kind == FnKind::Defined)
 }
 
 fn changed_place(expr: &Expr) -> Option<(Change, ExprId)> {

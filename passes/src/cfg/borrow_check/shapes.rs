@@ -53,7 +53,7 @@ impl<'a> Shapes<'a> {
                     TyKind::Ref(Mutability::Mut, _) if reach == Reach::Owned => {}
                     TyKind::Ref(Mutability::Shared, _) if reach != Reach::Everything => {}
                     TyKind::Ref(_, target) | TyKind::Ptr(_, target) if part != Ty::TEXT => {
-                        drop(found.insert(target))
+                        _ = found.insert(target)
                     }
                     // Nobody keeps a reference to the `len` of a `Vec`, so a `&i32` that was copied
                     // out of one is not taken for that.
