@@ -71,8 +71,8 @@ fn run(body: &Body, cx: &mut FnCx) {
                 check_pattern(pat, root(body, scrutinee, cx), scrutinee, body, cx);
             }
         }
-        if let ExprKind::Match(_, arms) = &expr.kind {
-            arms.iter().for_each(|arm| check_guard(arm, body, cx));
+        if let ExprKind::Match(scrutinee, arms) = &expr.kind {
+            arms.iter().for_each(|arm| check_guard(arm, *scrutinee, body, cx));
         }
     }
 }
@@ -147,8 +147,18 @@ fn check_pattern(pat: &Pat, root: Root, scrutinee: ExprId, body: &Body, cx: &mut
 
 /// While a guard runs, the arm's variables are still parts of the matched value, which later arms
 /// must find as it was.
-fn check_guard(arm: &Arm, body: &Body, cx: &mut FnCx) {
+fn check_guard(arm: &Arm, scrutinee: ExprId, body: &Body, cx: &mut FnCx) {
     let Some(guard) = arm.guard else { return };
+    body.exprs.walk(guard, &mut |id, expr| {
+        if let Some((_, place)) = changed_place(expr)
+            && let (Some(changed), Some(matched)) = (route(body, place), route(body, scrutinee))
+            && changed.iter().zip(&matched).all(|(a, b)| a == b)
+        {
+            let headline = "a guard cannot change the value that is being matched";
+            let error = Diagnostic::new(Code::AssignWhileBorrowed, body.exprs.span(id), headline);
+            cx.report(error.secondary(body.exprs.span(scrutinee), "later arms still look at this"));
+        }
+    });
     arm.pat.walk(&mut |pat| {
         let PatKind::Bind { local: bound, .. } = pat.kind else { return };
         let (Some(name), true) = (body.locals[bound].name, body.locals[bound].mutable) else {
@@ -166,6 +176,16 @@ fn check_guard(arm: &Arm, body: &Body, cx: &mut FnCx) {
             }
         });
     });
+}
+
+/// The variable and the fields that lead to a place. Two places meet if one route starts the other.
+fn route(body: &Body, place: ExprId) -> Option<Vec<u32>> {
+    match body.exprs[place].kind {
+        ExprKind::Local(local) => Some(vec![local.as_u32()]),
+        ExprKind::Field(base, _, index) => Some([route(body, base)?, vec![index]].concat()),
+        ExprKind::Deref(base) | ExprKind::Index(base, _) => route(body, base),
+        _ => None,
+    }
 }
 
 fn check(change: Change, root: Root, span: Span, body: &Body, cx: &mut FnCx) {

@@ -1,14 +1,11 @@
 //! What a call does with the loans in its arguments: which it returns, and which it stores.
 
 use vx_ir::cfg::{Operand, Rvalue, Statement};
-use vx_ir::decls::{Decls, FnId, Owner};
+use vx_ir::decls::{FnId, Owner};
 use vx_ir::ty::{Signature, Ty, TyKind};
-use vx_ir::{Code, Diagnostic};
 
-use super::Summaries;
 use super::flow::{Flow, State};
 use super::loans::{Holds, Source, Sources};
-use super::shapes::Shapes;
 
 struct Argument {
     holds: Holds,
@@ -25,7 +22,7 @@ impl Argument {
     }
 }
 
-fn is_lent(declared: Ty) -> bool {
+pub(super) fn is_lent(declared: Ty) -> bool {
     matches!(declared.kind(), TyKind::Ref(..))
 }
 
@@ -128,41 +125,4 @@ impl Flow<'_, '_> {
         let stored = self.fitting(Holds::any_of(stored), holder);
         self.store(&args[target].holds, &stored, state);
     }
-}
-
-/// Callers of a trait's method trust its signature: a result that is declared as a type parameter or
-/// an associated type does not borrow the parameters declared `&`. The library's iterators go through
-/// raw pointers, of which too little is known to check them.
-pub(super) fn keeps_the_promise_of_its_trait(
-    function: FnId,
-    decls: &Decls,
-    summaries: &Summaries,
-    shapes: &mut Shapes,
-) -> Vec<Diagnostic> {
-    let decl = &decls.functions[function];
-    let (Some(summary), Some(declared)) =
-        (&summaries[function], decls.declaration_in_trait(function))
-    else {
-        return Vec::new();
-    };
-    let promised = &decls.functions[declared.function];
-    let borrows = |(index, &param): (usize, &Ty)| {
-        is_lent(param)
-            && summary.iter().any(|source| source == Source::Argument(index as u32))
-            && !shapes.has_raw_pointer(decl.signature.params[index])
-    };
-    if !promised.signature.params.iter().enumerate().any(borrows)
-        || shapes.names_a_reference(promised.signature.result)
-    {
-        return Vec::new();
-    }
-    let headline = format!(
-        "the result of `{}` borrows from a `&` parameter, which its trait does not allow",
-        decl.name
-    );
-    let why = format!(
-        "callers take a `{}` to be free of the parameters",
-        decls.show(promised.signature.result)
-    );
-    vec![Diagnostic::new(Code::Outlives, decl.span, headline).secondary(promised.span, why)]
 }

@@ -92,8 +92,13 @@ impl Flow<'_, '_> {
                 if is_returned && span != loan.span {
                     error = error.secondary(span, "returned here");
                 }
-                self.errors
-                    .push((id, error.help("hand over the value itself, not a reference to it")));
+                let help = match self.is_closure(&loan.place) {
+                    true => {
+                        "a `|A| -> R` only borrows its closure; return `impl Fn(A) -> R` and a `move` closure"
+                    }
+                    false => "hand over the value itself, not a reference to it",
+                };
+                self.errors.push((id, error.help(help)));
             }
         }
     }
@@ -118,9 +123,14 @@ impl Flow<'_, '_> {
         }
     }
 
+    fn is_closure(&self, place: &Place) -> bool {
+        self.decls.lambda_of(self.body.locals[place.local].ty).is_some()
+    }
+
     fn name(&self, place: &Place) -> String {
         match self.body.locals[place.local].name {
             Some(_) => describe(place, self.body, self.decls),
+            None if self.is_closure(place) => "a closure that captures something".into(),
             None => "a temporary".into(),
         }
     }

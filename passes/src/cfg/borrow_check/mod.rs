@@ -21,6 +21,7 @@ mod conflicts;
 mod flow;
 mod liveness;
 mod loans;
+mod promises;
 mod shapes;
 
 use petgraph::graphmap::DiGraphMap;
@@ -55,7 +56,7 @@ fn run(program: &mut Program, cx: &mut Cx) {
     };
     let functions: Vec<_> = program.functions().filter(is_checked).collect();
     let check = |shapes: &mut Shapes, &(id, body): &(FnId, &Body)| {
-        let mut errors = calls::keeps_the_promise_of_its_trait(id, decls, &summaries, shapes);
+        let mut errors = promises::broken_in(id, body, &summaries, shapes);
         if body.statements().any(|statement| matches!(statement.value, Rvalue::Borrow(..))) {
             errors.extend(Flow::new(id, body, &summaries, shapes).errors());
         }

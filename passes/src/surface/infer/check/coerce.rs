@@ -113,10 +113,8 @@ impl Checker<'_> {
         Some(self.borrow(place, to))
     }
 
-    fn mismatch(&mut self, mut expr: ExprId, wanted: Ty, site: Site) -> Diagnostic {
-        while let ExprKind::Block(_, Some(last)) | ExprKind::Unsafe(last) = self.exprs[expr].kind {
-            expr = last;
-        }
+    fn mismatch(&mut self, expr: ExprId, wanted: Ty, site: Site) -> Diagnostic {
+        let expr = self.value_of(expr);
         let origin = self.exprs.origin(expr);
         let (found_ty, wanted_ty) = (self.type_of(expr), self.unknowns.shallow(wanted));
         let (found, wanted) = (self.show(found_ty), self.show(wanted_ty));

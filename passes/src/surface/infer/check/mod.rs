@@ -145,7 +145,15 @@ impl Checker<'_> {
 
     /// Adds a node that the user did not write, such as a borrow, on behalf of `inner`.
     fn wrap(&mut self, inner: ExprId, kind: ExprKind, ty: Ty) -> ExprId {
-        self.add(self.exprs.origin(inner), kind, ty)
+        self.add(self.exprs.origin(self.value_of(inner)), kind, ty)
+    }
+
+    /// The expression that gives `expr` its value: itself, or the last one of a block.
+    fn value_of(&self, expr: ExprId) -> ExprId {
+        match self.exprs[expr].kind {
+            ExprKind::Block(_, Some(last)) | ExprKind::Unsafe(last) => self.value_of(last),
+            _ => expr,
+        }
     }
 
     fn temporary(&mut self, ty: Ty, origin: Origin) -> LocalId {
