@@ -112,6 +112,9 @@ pub fn compile(path: &Path, request: &Request, watcher: &mut Watcher) -> Outcome
         }
         Err(reason) => (Sources::default(), Vec::new(), Err(Failure::Setup(reason))),
     };
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.retain(|it| !it.code.is_lint());
+    }
     vx_ir::diagnostic::sort(&mut diagnostics, &sources);
     let times =
         runner.nanoseconds.into_iter().map(|it| Duration::from_nanos(it.into_inner())).collect();

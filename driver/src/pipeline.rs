@@ -38,12 +38,12 @@ impl Pipeline {
         table.add(&[surface::declare::PASS, surface::resolve::PASS, surface::finite_types::PASS]);
         table.add_group("coherence", &[surface::orphans::PASS, surface::overlap::PASS]);
         table.add(&[surface::check_impls::PASS, surface::infer::PASS]);
+        table.add_group("lints", core::lints::PASSES);
         table.add(&[
             core::inline_consts::PASS,
             core::exhaustiveness::PASS,
             core::unsafety::PASS,
             core::mutability::PASS,
-            core::unused_parameters::PASS,
             core::operators::PASS,
             core::captures::PASS,
             core::closure_kinds::PASS,

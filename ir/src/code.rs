@@ -112,7 +112,13 @@ codes! {
     Leak = "E9107",
     Undefined = "E9108",
     CannotInterpret = "E9109",
+    UnusedVariable = "W1001",
+    UnusedFunction = "W1002",
+    UnreachableCode = "W1003",
+    NeedlessMut = "W1004",
     UnusedParameter = "W1009",
+    NeedlessUnsafe = "W1010",
+    StaleCapture = "W1034",
     BoundInferred = "W9001",
     UnreachableArm = "W9002",
     PatternArguments = "W9003",
@@ -122,5 +128,10 @@ impl Code {
     /// Errors stop a build; warnings do not.
     pub fn is_error(self) -> bool {
         self.text().starts_with('E')
+    }
+
+    /// Whether this is advice on tidiness, which can wait until the program has no errors.
+    pub fn is_lint(self) -> bool {
+        self.text().starts_with("W1")
     }
 }

@@ -41,6 +41,8 @@ pub struct Decls {
     pub functions: PrimaryMap<FnId, FnDecl>,
     /// The entry file's `main`.
     pub main: Option<FnId>,
+    /// The functions marked `#[test]`.
+    pub tests: EntitySet<FnId>,
 
     // Indexes over the tables above. None of them is ever iterated for output.
     pub lang: FxHashMap<Lang, Def>,

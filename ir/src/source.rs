@@ -97,6 +97,8 @@ pub struct Position<'a> {
 #[derive(Clone, Default, Debug)]
 pub struct Sources {
     files: PrimaryMap<FileId, Arc<SourceFile>>,
+    /// Where the program's own `macro_rules` are, from `macros` on.
+    pub macros: Vec<Span>,
 }
 
 impl Sources {
@@ -127,6 +129,13 @@ impl Sources {
     pub fn text(&self, span: Span) -> &str {
         let file = &self[span.file];
         if file.has_text() { &file.text[span.range()] } else { "" }
+    }
+
+    /// Whether the text is in the definition of one of the program's macros.
+    pub fn is_in_macro(&self, span: Span) -> bool {
+        self.macros
+            .iter()
+            .any(|it| it.file == span.file && (it.start..it.end).contains(&span.start))
     }
 
     pub fn position(&self, span: Span) -> Position<'_> {

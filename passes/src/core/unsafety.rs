@@ -32,6 +32,13 @@ fn run(body: &Body, cx: &mut FnCx) {
     check(body, body.root, cx);
 }
 
+/// Whether `expr` would be refused if no `unsafe` block were around it.
+pub(super) fn is_unsafe(body: &Body, expr: ExprId, cx: &mut FnCx) -> bool {
+    let before = cx.diagnostics.len();
+    check(body, expr, cx);
+    cx.diagnostics.drain(before..).len() > 0
+}
+
 fn check(body: &Body, id: ExprId, cx: &mut FnCx) {
     let mut expr = &body.exprs[id];
     if let Some(error) = needs_unsafe(body, id, cx) {

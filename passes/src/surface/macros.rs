@@ -36,8 +36,8 @@ mod template;
 mod tests;
 
 use rayon::prelude::*;
-use vx_ir::decls::ModuleId;
-use vx_ir::surface::Program;
+use vx_ir::decls::{ModuleId, Package};
+use vx_ir::surface::{Item, Program};
 
 use self::expander::Expander;
 use self::scope::Macros;
@@ -58,10 +58,19 @@ fn run(program: &mut Program, cx: &mut Cx) {
         // Every call of a broken macro would only repeat its mistake.
         Err(errors) => return cx.diagnostics.extend(errors),
     };
+    let own = program.modules.iter().filter(|module| module.package != Package::Library);
+    cx.sources.macros.extend(own.flat_map(|module| &module.items).filter_map(definition_span));
+
     let errors = program.modules.par_iter_mut().enumerate().flat_map_iter(|(index, module)| {
         let bytes = cx.sources[module.file].text.len();
         Expander::new(&macros, ModuleId::new(index), module, bytes).expand(module)
     });
     let errors: Vec<Diagnostic> = errors.collect();
     cx.diagnostics.extend(errors);
+}
+
+/// From a macro's name to the last token of its templates. Lints keep out of these.
+fn definition_span(item: &Item) -> Option<Span> {
+    let Item::MacroRules(it) = item else { return None };
+    Some(it.name.span.to(it.rules.iter().rev().find_map(|(_, template)| template.last())?.span))
 }

@@ -183,6 +183,7 @@ impl<'a> Namer<'a, '_> {
         };
         self.syntax.functions.push(it);
         let id = self.decls.functions.push(decl);
+        self.decls.tests.extend(it.attributes.test.then_some(id));
         if let (FnKind::Const, Some(body)) = (kind, it.body)
             && let Expr::Literal(Literal::Integer(value, _)) = it.exprs[body]
             && let Ok(value) = u64::try_from(value.bits())

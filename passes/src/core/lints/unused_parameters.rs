@@ -5,10 +5,10 @@
 //!
 //! Functions of traits and of their impls are left alone: the signature is not theirs to change.
 
-use vx_ir::EntitySet;
-use vx_ir::core::{Body, ExprKind};
+use vx_ir::core::Body;
 use vx_ir::decls::Owner;
 
+use super::{is_users_function, mentioned_variables, users_variable};
 use crate::pass::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -27,22 +27,16 @@ fn run(body: &Body, cx: &mut FnCx) {
         Owner::Trait(_) | Owner::Function(_) | Owner::Instance(_) => false,
     };
     let params = &body.params[usize::from(cx.decl().has_self)..];
-    if params.is_empty() || !owns_signature || cx.in_library() {
+    if params.is_empty() || !owns_signature || !is_users_function(body, cx) {
         return;
     }
 
-    let mut mentioned = EntitySet::with_capacity(body.locals.len());
-    for (_, expr) in body.exprs.iter() {
-        if let ExprKind::Local(local) = expr.kind {
-            mentioned.insert(local);
-        }
-    }
+    let mentioned = mentioned_variables(body);
     for &param in params.iter().filter(|&&param| !mentioned.contains(param)) {
-        let local = body.locals[param];
-        if let Some(name) = local.name.filter(|name| !name.starts_with('_')) {
+        if let Some((name, span)) = users_variable(body, param, cx) {
             let headline = format!("`{}` never uses its parameter `{name}`", cx.decl().name);
             cx.report(
-                Diagnostic::new(Code::UnusedParameter, local.origin.span, headline)
+                Diagnostic::new(Code::UnusedParameter, span, headline)
                     .help(format!("if that is intended, name it `_{name}`")),
             );
         }
