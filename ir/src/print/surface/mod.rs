@@ -46,9 +46,10 @@ pub fn surface(program: &Program, filter: &Filter, sources: &Sources) -> String 
             out.text_if(module.package == Package::Library, "library ").text("module ");
             out.text(path_of(module, program)).text(";").note(Note::Header);
         }
+        // They have no origins, which would show the order that they were written in.
         for (n, import) in module.imports.iter().enumerate().filter(|_| whole) {
             if n == 0 { out.blank_line() } else { out.line() }.text("import ");
-            out.at(import.span).show(import.path).text(";");
+            out.show(import.path).text(";");
         }
         items
             .iter()
