@@ -49,6 +49,7 @@ impl Pipeline {
             core::closure_kinds::PASS,
             core::convert_closures::PASS,
             core::lift::PASS,
+            core::reveal_opaques::PASS,
             core::leftovers::PASS,
             core::compile_matches::PASS,
             core::short_circuit::PASS,

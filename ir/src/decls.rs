@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::source::FileId;
-use crate::traits::{Bound, TraitRef};
+use crate::traits::{Bound, Solver, TraitRef};
 use crate::ty::{Head, Signature, Ty, TyKind, Tys};
 use crate::{EntityRef, EntitySet, Lang, PrimaryMap, Span, Symbol};
 
@@ -21,6 +21,8 @@ ids! {
     /// An associated type of a trait.
     AssocId,
     ImplId,
+    /// An `impl Trait` in the result of a function.
+    OpaqueId,
     /// A function or a const.
     FnId,
 }
@@ -39,6 +41,10 @@ pub struct Decls {
     pub assocs: PrimaryMap<AssocId, AssocDecl>,
     pub impls: PrimaryMap<ImplId, ImplDecl>,
     pub functions: PrimaryMap<FnId, FnDecl>,
+    /// In the order of their functions. Empty from `reveal-opaques` on.
+    pub opaques: PrimaryMap<OpaqueId, OpaqueDecl>,
+    /// Whether normalising a type looks through `impl Trait`, as running a program must.
+    pub reveals_opaques: bool,
     /// The entry file's `main`.
     pub main: Option<FnId>,
     /// The functions marked `#[test]`.
@@ -189,6 +195,17 @@ pub struct ImplDecl {
     pub of_trait: Option<TraitRef>,
     pub types: Vec<(AssocId, Ty)>,
     pub functions: Vec<FnId>,
+}
+
+/// A type that a function chooses, and of which its callers know only what it promises.
+#[derive(Clone, Debug)]
+pub struct OpaqueDecl {
+    pub parent: FnId,
+    pub span: Span,
+    /// They have the generics of `parent`, as the type itself does.
+    pub promises: Vec<Bound>,
+    /// From `infer` on, if `parent` is reached. It may mention the closures of that function.
+    pub real: Option<Ty>,
 }
 
 #[derive(Clone, Debug)]
@@ -398,6 +415,33 @@ impl Decls {
         (args.len() == self.functions[function].generics.len()).then_some(Callee { function, args })
     }
 
+    /// The `impl Trait` types in the result of `function`.
+    pub fn opaques_of(&self, function: FnId) -> impl Iterator<Item = OpaqueId> + use<> {
+        let all = self.opaques.values().as_slice();
+        let first = all.partition_point(|it| it.parent < function);
+        (first..all.partition_point(|it| it.parent <= function)).map(OpaqueId::new)
+    }
+
+    /// `ty`, from the result of a function, as that function's own body sees it. `real` gives the
+    /// type behind an `impl Trait`.
+    pub fn unveil(ty: Ty, real: &impl Fn(OpaqueId) -> Ty) -> Ty {
+        match ty.kind() {
+            _ if !ty.has_assocs() => ty,
+            TyKind::Opaque(id, _) => real(id),
+            _ => ty.map_children(|child| Decls::unveil(child, real)),
+        }
+    }
+
+    /// The signature that the body of `function` must have.
+    pub fn inner_signature(&self, function: FnId) -> Signature {
+        let signature = self.functions[function].signature;
+        let real = |id| self.opaques.get(id).and_then(|it| it.real).unwrap_or(Ty::ERROR);
+        match self.opaques_of(function).next() {
+            Some(_) => Signature { result: Decls::unveil(signature.result, &real), ..signature },
+            None => signature,
+        }
+    }
+
     /// The one of `functions` that has this name.
     pub fn member(&self, functions: &[FnId], name: Symbol) -> Option<FnId> {
         functions.iter().copied().find(|&function| self.functions[function].name == name)
@@ -442,11 +486,19 @@ impl Decls {
         match ty.kind() {
             TyKind::Adt(adt, args) => {
                 let fields = &self.adts[adt].variants[variant].fields;
-                fields.iter().map(|field| field.ty.substitute(&args)).collect()
+                fields.iter().map(|field| self.field_at(field, args)).collect()
             }
             TyKind::Tuple(elements) => elements.into_iter().collect(),
             TyKind::DynFn(signature) => [Ty::ERASED, signature.with_environment()][..].into(),
             _ => SmallVec::new(),
+        }
+    }
+
+    /// What a closure captures may have an associated type, which `args` may decide.
+    fn field_at(&self, field: &FieldDecl, args: Tys) -> Ty {
+        match field.ty.substitute(&args) {
+            ty if field.ty.has_assocs() => Solver::new(self, &[]).normalize(ty),
+            ty => ty,
         }
     }
 
@@ -455,7 +507,7 @@ impl Decls {
         match ty.kind() {
             TyKind::Adt(adt, args) => {
                 let field = self.adts[adt].variants.get(variant)?.fields.get(index as usize)?;
-                Some(field.ty.substitute(&args))
+                Some(self.field_at(field, args))
             }
             _ => self.field_types(ty, variant).get(index as usize).copied(),
         }

@@ -35,6 +35,7 @@ facts! {
     PrimitiveOperators = "operators apply only to primitives",
     CapturesListed = "closures list their captures",
     NoClosures = "no closures, only closed lambdas",
+    NoOpaques = "no `impl Trait` results",
     NoLambdas = "no nested functions",
     NoPatterns = "no patterns",
     NoLogicOperators = "no `&&` or `||`",

@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::decls::{AdtId, AdtKind, Callee, Decls, Def, FnId, ModuleId, Owner, TraitId};
+use crate::decls::{AdtId, AdtKind, Callee, Decls, Def, FnId, ModuleId, OpaqueId, Owner, TraitId};
 use crate::traits::{Bound, Predicate, TraitRef};
 use crate::ty::{Mutability, Signature, Ty, TyKind, VarKind};
 use crate::{EntityRef, Symbol};
@@ -173,6 +173,7 @@ impl Named for Ty {
                 let of_trait = decls.show(TraitRef { id: decl.owner, args });
                 write!(f, "<{} as {of_trait}>::{}", show(args[0]), decl.name)
             }
+            TyKind::Opaque(id, args) => write!(f, "{}{}", decls.show(id), decls.show_args(&args)),
             TyKind::Closure(id) => write!(f, "closure#{}", id.index()),
             TyKind::Var(_, VarKind::Integer) => f.write_str("{integer}"),
             TyKind::Var(_, VarKind::Float) => f.write_str("{float}"),
@@ -188,6 +189,14 @@ impl Named for AdtId {
             AdtKind::Closure(closure) => write!(f, "{}::{}", decls.show(closure.parent), decl.name),
             _ => decls.write_item(decl.name, decl.module, Def::Adt(self), f),
         }
+    }
+}
+
+impl Named for OpaqueId {
+    fn write(self, decls: &Decls, f: &mut fmt::Formatter) -> fmt::Result {
+        let parent = decls.opaques[self].parent;
+        let number = decls.opaques_of(parent).take_while(|&id| id != self).count();
+        write!(f, "{}::impl#{number}", decls.show(parent))
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Inference, the verifiers and `monomorphize` all ask here, so they cannot disagree.
 
+use std::borrow::Cow;
+
 use smallvec::{SmallVec, smallvec};
 
 use crate::decls::{
@@ -39,6 +41,10 @@ impl Predicate {
             Predicate::Holds(it) => Predicate::Holds(TraitRef { args: it.args.map(f), ..it }),
             Predicate::Equals(assoc, args, ty) => Predicate::Equals(assoc, args.map(&mut f), f(ty)),
         }
+    }
+
+    pub fn as_trait(self) -> Option<TraitRef> {
+        if let Predicate::Holds(holds) = self { Some(holds) } else { None }
     }
 
     pub fn substitute(self, args: &[Ty]) -> Predicate {
@@ -123,15 +129,31 @@ impl<'a> Solver<'a> {
 
     /// The trait bounds in scope.
     pub fn assumed_traits(&self) -> impl Iterator<Item = TraitRef> {
-        self.assumed.iter().filter_map(|predicate| match predicate {
-            Predicate::Holds(holds) => Some(*holds),
-            Predicate::Equals(..) => None,
-        })
+        traits_among(&self.assumed)
+    }
+
+    /// What is taken as given about `subject`: the bounds in scope, and if it comes from an
+    /// `impl Trait`, what that promises.
+    fn given(&self, subject: Ty) -> Cow<'_, [Predicate]> {
+        match subject.kind() {
+            TyKind::Assoc(_, args) => self.given(args[0]),
+            TyKind::Opaque(id, args) => {
+                let mut solver = self.clone();
+                for promise in &self.decls.opaques[id].promises {
+                    solver.assume(promise.predicate.map(|ty| match ty.substitute(&args) {
+                        open if open.has_unknowns() => open,
+                        known => self.normalize(known),
+                    }));
+                }
+                solver.assumed.into()
+            }
+            _ => Cow::Borrowed(&self.assumed),
+        }
     }
 
     /// What a bound in scope says that an associated type is.
     pub fn assumed_type(&self, assoc: AssocId, args: Tys) -> Option<Ty> {
-        self.assumed.iter().find_map(|predicate| match *predicate {
+        self.given(args[0]).iter().find_map(|predicate| match *predicate {
             Predicate::Equals(id, given, ty) if id == assoc && given == args => Some(ty),
             _ => None,
         })
@@ -147,7 +169,8 @@ impl<'a> Solver<'a> {
             return Selection::Ambiguous;
         }
         let fits = |given: &TraitRef| given.id == goal.id && given.args.may_equal(goal.args);
-        let mut given = self.assumed_traits().filter(fits);
+        let given = self.given(subject);
+        let mut given = traits_among(&given).filter(fits);
         // A bound on a number type must not decide what an open literal is.
         if subject.head().is_some() || !subject.has_unknowns() || subject.has_params() {
             match given.next() {
@@ -219,7 +242,8 @@ impl<'a> Solver<'a> {
 
     /// Whether `as` converts this type: it is a primitive, or a bound says that it is a number.
     pub fn is_scalar(&self, ty: Ty) -> bool {
-        ty.as_prim().is_some() || self.assumed_traits().any(|it| it == self.goal(Lang::Numeric, ty))
+        ty.as_prim().is_some()
+            || traits_among(&self.given(ty)).any(|it| it == self.goal(Lang::Numeric, ty))
     }
 
     fn built_in(&self, goal: TraitRef, depth: usize) -> Option<bool> {
@@ -327,6 +351,11 @@ impl<'a> Solver<'a> {
         if endless {
             return Ty::ERROR;
         }
+        if let TyKind::Opaque(id, args) = ty.kind()
+            && let Some(real) = self.decls.opaques[id].real.filter(|_| self.decls.reveals_opaques)
+        {
+            return self.normalize_at(real.substitute(&args), depth + 1);
+        }
         let TyKind::Assoc(assoc, args) = ty.kind() else { return ty };
         let goal = TraitRef { id: self.decls.assocs[assoc].owner, args };
         if self.assumed_type(assoc, args) == Some(ty) {
@@ -367,7 +396,8 @@ impl<'a> Solver<'a> {
                 Some((closure.kind, closure.signature.map(|ty| self.instantiate(ty, &args))))
             }
             _ => {
-                let bounds = self.assumed_traits().filter(|bound| bound.self_ty() == ty);
+                let given = self.given(ty);
+                let bounds = traits_among(&given).filter(|bound| bound.self_ty() == ty);
                 let (kind, bound) = bounds
                     .filter_map(|bound| Some((self.decls.call_kind_of(bound.id)?, bound)))
                     .min_by_key(|(kind, _)| *kind)?;
@@ -398,6 +428,10 @@ impl<'a> Solver<'a> {
         // The trait's default body.
         callee
     }
+}
+
+fn traits_among(predicates: &[Predicate]) -> impl Iterator<Item = TraitRef> {
+    predicates.iter().filter_map(|predicate| predicate.as_trait())
 }
 
 impl Decls {

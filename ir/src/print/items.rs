@@ -103,6 +103,12 @@ fn declarations(decls: &Decls, filter: &Filter) -> Vec<String> {
     let mut items: Vec<_> = adts.map(|(id, decl)| adt(decls, id, decl)).collect();
     items.extend(traits.map(|(id, _)| trait_(decls, id)));
     items.extend(impls.map(|decl| impl_(decls, decl)));
+    items.extend(decls.opaques.iter().filter_map(|(id, decl)| {
+        let parent = &decls.functions[decl.parent];
+        let real = decls.show(decl.real.filter(|_| shows(parent.module))?);
+        let (params, promises) = (generics(&parent.generics), where_clause(decls, &decl.promises));
+        Some(format!("opaque {}{params} = {real}{promises};", decls.show(id)))
+    }));
     items.extend(externals.map(|(id, decl)| match decl.kind {
         FnKind::Hook(provider) => {
             format!("{} = {};", prototype(decls, id, decls.show(id), &[]), decls.show(provider))

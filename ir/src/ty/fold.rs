@@ -7,7 +7,7 @@ impl TyKind {
     pub fn children(self) -> impl Iterator<Item = Ty> {
         use TyKind::*;
         let (list, last) = match self {
-            Tuple(list) | Adt(_, list) | Assoc(_, list) => (list, None),
+            Tuple(list) | Adt(_, list) | Assoc(_, list) | Opaque(_, list) => (list, None),
             Array(inner, _) | Ref(_, inner) | Ptr(_, inner) => (Tys::EMPTY, Some(inner)),
             FnPtr(signature) | DynFn(signature) => (signature.params, Some(signature.result)),
             Prim(_) | Never | Param(_) | Closure(_) | Hole | Var(..) | Error => (Tys::EMPTY, None),
@@ -22,6 +22,7 @@ impl TyKind {
             (Tuple(a), Tuple(b)) => a.len() == b.len(),
             (Adt(a, _), Adt(b, _)) => a == b,
             (Assoc(a, _), Assoc(b, _)) => a == b,
+            (Opaque(a, _), Opaque(b, _)) => a == b,
             (Array(_, a), Array(_, b)) => a == b,
             (Ref(a, _), Ref(b, _)) | (Ptr(a, _), Ptr(b, _)) => a == b,
             (FnPtr(a), FnPtr(b)) | (DynFn(a), DynFn(b)) => a.params.len() == b.params.len(),
@@ -38,6 +39,7 @@ impl Ty {
             Tuple(list) => Tuple(list.map(f)),
             Adt(adt, list) => Adt(adt, list.map(f)),
             Assoc(assoc, list) => Assoc(assoc, list.map(f)),
+            Opaque(id, list) => Opaque(id, list.map(f)),
             Array(inner, length) => Array(f(inner), length),
             Ref(mutability, inner) => Ref(mutability, f(inner)),
             Ptr(mutability, inner) => Ptr(mutability, f(inner)),

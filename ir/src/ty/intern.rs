@@ -82,7 +82,7 @@ impl Ty {
         }
         let own = match kind {
             TyKind::Param(_) => PARAM,
-            TyKind::Assoc(..) => ASSOC,
+            TyKind::Assoc(..) | TyKind::Opaque(..) => ASSOC,
             TyKind::Closure(_) => CLOSURE,
             TyKind::Var(..) => UNKNOWN,
             _ => 0,
@@ -109,6 +109,7 @@ impl Ty {
         self.0.flags & PARAM != 0
     }
 
+    /// Whether there is an `Assoc` or an `Opaque` inside, which may stand for another type.
     pub fn has_assocs(self) -> bool {
         self.0.flags & ASSOC != 0
     }

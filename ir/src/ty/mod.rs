@@ -6,7 +6,7 @@ mod intern;
 pub use intern::{Ty, Tys};
 
 use crate::Symbol;
-use crate::decls::{AdtId, AssocId};
+use crate::decls::{AdtId, AssocId, OpaqueId};
 use crate::prim::Prim;
 
 ids! {
@@ -42,6 +42,8 @@ pub enum TyKind {
     Param(Param),
     /// `<args[0] as Trait<args[1..]>>::Name`, where no impl is known to say what it is.
     Assoc(AssocId, Tys),
+    /// An `impl Trait` result, with the type arguments of its function. Until `reveal-opaques`.
+    Opaque(OpaqueId, Tys),
     /// The type of one closure expression, until `convert-closures` makes it a struct.
     Closure(ClosureId),
     /// `_`, or a type argument left out. Only Surface has these.

@@ -31,7 +31,7 @@ pub fn check(program: &Program, function: FnId, body: &Body) -> Located {
     for &signature in body.closures.values() {
         checker.rules.binder.signature(signature).at(decl.span)?;
     }
-    checker.function(&body.params, body.root, decl.signature, decl.span)
+    checker.function(&body.params, body.root, program.decls.inner_signature(function), decl.span)
 }
 
 pub struct Checker<'a> {

@@ -76,6 +76,7 @@ fn refuters(fact: Fact) -> Vec<Refuter> {
         Fact::NoClosures => vec![Refuter::Core(|_, body, it| {
             matches!(it.kind, ExprKind::Closure(_)) || !body.closures.is_empty()
         })],
+        Fact::NoOpaques => vec![Refuter::Core(|decls, _, _| !decls.opaques.is_empty())],
         Fact::NoLambdas => core_form!(ExprKind::Closure(_) | ExprKind::Lambda(_)),
         Fact::NoPatterns => vec![Refuter::Core(|_, _, it| match &it.kind {
             ExprKind::Let(pat, _) => pat.as_plain_binding().is_none(),

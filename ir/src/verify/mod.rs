@@ -22,6 +22,7 @@ mod tree;
 mod types;
 mod untrusted;
 
+pub use self::surface::mentions_impl_trait;
 use std::fmt;
 
 use crate::decls::FnId;
@@ -55,7 +56,10 @@ pub fn surface(program: &crate::surface::Program, facts: &[Fact]) -> Result<(), 
 pub fn core(program: &crate::core::Program, facts: &[Fact]) -> Result<(), Violation> {
     each_function(program, |function, body| {
         core::check(program, function, body)?;
-        declarations::lambda_uses_its_generics(&program.decls, function, body)?;
+        // The type behind an `impl Trait` may use fewer of its parameters than it was given.
+        if !facts.contains(&Fact::NoOpaques) {
+            declarations::lambda_uses_its_generics(&program.decls, function, body)?;
+        }
         facts::in_core(&program.decls, body, facts)
     })
 }

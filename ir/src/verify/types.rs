@@ -39,6 +39,11 @@ impl<'a> Binder<'a> {
                 arity(decl.name, &decl.generics, args)
             }
             TyKind::Assoc(assoc, args) => self.trait_args(self.owner(assoc)?, args),
+            TyKind::Opaque(id, args) => {
+                let decl = self.decls.opaques.get(id).ok_or("an `impl Trait` does not exist")?;
+                let parent = &self.decls.functions[decl.parent];
+                arity(parent.name, &parent.generics, args)
+            }
             TyKind::Closure(id) => {
                 require!(id.index() < self.closures, "there is no `closure#{}` here", id.index())
             }

@@ -45,6 +45,10 @@ fn run(program: &mut Program, cx: &mut Cx) {
             Ok(structs) => {
                 body.closures.clear();
                 body.map_types(|ty| structs.replace_closures(ty));
+                for opaque in decls.opaques_of(parent) {
+                    let real = &mut decls.opaques[opaque].real;
+                    *real = real.map(|ty| structs.replace_closures(ty));
+                }
                 let Body { exprs, locals, .. } = body;
                 exprs.rewrite(Form::Closure, |ir, closure| close(ir, locals, decls, closure));
             }

@@ -15,6 +15,7 @@ pub mod mutability;
 pub mod operators;
 mod patterns;
 pub mod places;
+pub mod reveal_opaques;
 mod safe_mlir;
 pub mod short_circuit;
 pub mod to_cfg;

@@ -7,6 +7,7 @@ use vx_ir::traits::{Bound, Predicate, Solver, TraitRef};
 use vx_ir::ty::{Signature, Ty, TyKind, Tys};
 
 use super::Syntax;
+use super::opaques::{self, Unnamed};
 use crate::pass::prelude::*;
 use crate::surface::scope::Scope;
 
@@ -16,12 +17,14 @@ pub(super) fn declare(decls: &mut Decls, syntax: &Syntax, cx: &mut Cx) -> Vec<Ve
         .map(|(index, function)| signature_of(decls, FnId::new(index), function))
         .collect();
     let mut errors_by_function = Vec::new();
-    for (decl, (bounds, signature, mut errors)) in decls.functions.values_mut().zip(signatures) {
+    for (id, (bounds, signature, unnamed, mut errors)) in decls.functions.keys().zip(signatures) {
+        let decl = &mut decls.functions[id];
         (decl.bounds, decl.signature) = (bounds, signature);
         if !matches!(decl.kind, FnKind::Defined | FnKind::Const) {
             cx.diagnostics.append(&mut errors);
         }
         errors_by_function.push(errors);
+        opaques::declare(decls, id, unnamed);
     }
 
     decls.main = find_main(decls, cx);
@@ -39,7 +42,7 @@ fn signature_of(
     decls: &Decls,
     id: FnId,
     it: &Function,
-) -> (Vec<Bound>, Signature, Vec<Diagnostic>) {
+) -> (Vec<Bound>, Signature, Unnamed, Vec<Diagnostic>) {
     let mut scope = Scope::of_function(decls, id);
     let mut bounds = match decls.functions[id].owner {
         Owner::Impl(id) => decls.impls[id].bounds.clone(),
@@ -52,14 +55,17 @@ fn signature_of(
     scope.learn(&bounds);
     bounds.extend(scope.lower_generics(&it.generics));
     let params = it.params.iter().map(|param| scope.lower(&param.ty)).collect();
-    let result = it.result.as_ref().map_or(Ty::VOID, |ty| scope.lower(ty));
+    let (result, unnamed) = match &it.result {
+        Some(written) => opaques::lower_result(&mut scope, id, written),
+        None => (Ty::VOID, Unnamed::default()),
+    };
 
     let mut signature = Signature { params, result };
     if params.into_iter().chain([result]).any(Ty::has_assocs) {
         let solver = Solver::new(decls, &bounds);
         signature = signature.map(|ty| solver.normalize(ty));
     }
-    (bounds, signature, scope.errors)
+    (bounds, signature, unnamed, scope.errors)
 }
 
 /// A generic method of an impl need not repeat the bounds that the trait gave its parameters.

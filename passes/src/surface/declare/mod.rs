@@ -9,6 +9,7 @@
 
 mod functions;
 mod names;
+mod opaques;
 mod types;
 
 use std::sync::Arc;

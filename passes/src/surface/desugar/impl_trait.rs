@@ -35,7 +35,8 @@ fn run(function: &mut Function, _: &mut FnCx) {
     function.generics.params.append(&mut added);
 }
 
-fn name_impl_types(ty: &mut Type, added: &mut Vec<GenericParam>) {
+/// Puts a new parameter in the place of each `impl Trait`, inner ones first.
+pub(crate) fn name_impl_types(ty: &mut Type, added: &mut Vec<GenericParam>) {
     match &mut ty.kind {
         TypeKind::Impl(bounds) => {
             let mut bounds = std::mem::take(bounds);

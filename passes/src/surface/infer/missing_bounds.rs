@@ -75,6 +75,8 @@ fn extend(
         Owner::Impl(id) if decls.impls[id].of_trait.is_some() => Some(id),
         _ => None,
     };
+    // An `impl Trait` result has the function's type parameters, so those cannot grow.
+    let is_fixed = !missing.generics.is_empty() && decls.opaques_of(function).next().is_some();
     for &(predicate, span) in &missing.predicates {
         let mut is_about_own = false;
         for ty in predicate.types() {
@@ -83,7 +85,7 @@ fn extend(
                     matches!(part.kind(), TyKind::Param(it) if it.index as usize >= inherited);
             });
         }
-        if round > MAX_ROUNDS || trait_impl.is_some() && is_about_own {
+        if round > MAX_ROUNDS || is_fixed || trait_impl.is_some() && is_about_own {
             let headline = format!("no bound provides `{}`", decls.show(predicate));
             let help = "write the bound; for a method of a trait, in the trait";
             return Err(Diagnostic::new(Code::NoBoundProvides, span, headline).help(help));

@@ -78,7 +78,10 @@ fn run(mut program: surface::Program, cx: &mut Cx) -> core::Program {
 
     let mut typed = core::Program::new(decls);
     for (id, checked) in typed.decls.functions.keys().zip(results) {
-        let Some(Checked { body, diagnostics, .. }) = checked else { continue };
+        let Some(Checked { body, diagnostics, reals, .. }) = checked else { continue };
+        for (opaque, real) in reals {
+            Arc::make_mut(&mut typed.decls).opaques[opaque].real = Some(real);
+        }
         let explain = |error| with_reason(error, &typed.decls, id, &reach);
         cx.diagnostics.extend(diagnostics.into_iter().map(explain));
         typed.bodies[id] = Some(Arc::new(body));

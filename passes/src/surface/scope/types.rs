@@ -37,9 +37,10 @@ impl Scope<'_> {
             TypeKind::DynFn(params, result) => {
                 Ty::new(TyKind::DynFn(self.signature(params, result)))
             }
-            TypeKind::Impl(_) => {
-                self.fail(Diagnostic::unsupported(written.span, "`impl Trait` outside a parameter"))
-            }
+            TypeKind::Impl(_) => self.fail(Diagnostic::unsupported(
+                written.span,
+                "`impl Trait` outside the signature of a function",
+            )),
         };
         if ty.size() > MAX_TYPE_SIZE {
             let headline = format!("this type has more than {MAX_TYPE_SIZE} parts");

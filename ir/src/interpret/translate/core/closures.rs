@@ -46,6 +46,12 @@ impl Closures {
                 });
             }
         }
+        for id in program.decls.opaques.keys() {
+            let decls = Arc::make_mut(decls);
+            let opaque = &mut decls.opaques[id];
+            opaque.real = opaque.real.map(|ty| closures.replace_in(ty, opaque.parent));
+            decls.reveals_opaques = true;
+        }
         closures
     }
 

@@ -46,7 +46,8 @@ impl Checker<'_> {
             self.report(error);
         }
         let uses = Uses::of(&body, &self.solver);
-        Checked { body, diagnostics: self.diagnostics, uses, missing: self.missing }
+        let reals = self.reals.iter().map(|&(id, ty)| (id, self.unknowns.resolve(ty))).collect();
+        Checked { body, reals, diagnostics: self.diagnostics, uses, missing: self.missing }
     }
 
     /// An inferred bound may not mention an unknown. The result of an inferred call that nothing

@@ -11,6 +11,7 @@ mod generic_numbers;
 mod literals;
 mod members;
 mod obligations;
+mod opaques;
 mod operators;
 mod patterns;
 mod places;
@@ -18,7 +19,7 @@ mod smart_pointers;
 mod unmet;
 
 use vx_ir::core::{self, ExprId, ExprKind, LabelId, Local, LocalId};
-use vx_ir::decls::{Decls, FnDecl, FnId};
+use vx_ir::decls::{Decls, FnDecl, FnId, OpaqueId};
 use vx_ir::traits::Solver;
 use vx_ir::tree::Tree;
 use vx_ir::ty::{ClosureId, Signature, Ty, VarKind};
@@ -36,6 +37,8 @@ pub(super) struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     pub uses: Uses,
     pub missing: Missing,
+    /// The type behind each `impl Trait` of the result.
+    pub reals: Vec<(OpaqueId, Ty)>,
 }
 
 /// What the place of an expression says about its value.
@@ -68,6 +71,7 @@ struct Checker<'a> {
     texts: vx_ir::EntitySet<LocalId>,
     frame: Frame,
     missing: Missing,
+    reals: Vec<(OpaqueId, Ty)>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -109,9 +113,12 @@ pub(super) fn function(
         texts: Default::default(),
         frame: Frame { result: Ty::VOID, result_span, loops: Vec::new() },
         missing: Missing::default(),
+        reals: Vec::new(),
         diagnostics: syntax.errors.clone(),
     };
-    let signature = decl.signature.map(|ty| checker.normalize(ty, Origin::from(decl.span).into()));
+    let result = checker.open_result(id, decl.signature.result);
+    let signature = Signature { result, ..decl.signature }
+        .map(|ty| checker.normalize(ty, Origin::from(decl.span).into()));
     checker.frame.result = signature.result;
     let params = checker.params(&syntax.params, &signature.params);
     let body = syntax.body.expect("only functions with bodies are reached");

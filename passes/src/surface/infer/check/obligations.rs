@@ -160,8 +160,14 @@ impl Checker<'_> {
                 self.unknowns.unify_all(&goal.args, &given.args)
                     && equation.is_none_or(|(assoc, ty)| {
                         let rigid = Ty::new(TyKind::Assoc(assoc, given.args));
-                        self.unknowns
-                            .unify(ty, self.solver.assumed_type(assoc, given.args).unwrap_or(rigid))
+                        let meaning = match self.solver.assumed_type(assoc, given.args) {
+                            // The promise of an `impl Trait` may be about types that were unknown.
+                            Some(it) if matches!(given.self_ty().kind(), TyKind::Opaque(..)) => {
+                                self.normalize_at(it, obligation.cause, obligation.depth + 1)
+                            }
+                            meaning => meaning.unwrap_or(rigid),
+                        };
+                        self.unknowns.unify(ty, meaning)
                     })
             }
             Selection::Impl(id) => self.apply_impl(id, goal, equation, obligation),
