@@ -25,7 +25,7 @@ mod unit;
 
 pub use jit::{Host, Intercepted, NativeEnd, Playback, run};
 pub use job::Job;
-pub use link::{link_executable, link_object};
+pub use link::{Libraries, link_executable, link_object, run_linked};
 pub use unit::Unit;
 use vx_ir::{Diagnostic, Stage};
 

@@ -1,21 +1,77 @@
 //! Links objects with the system's linker.
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use regex_lite::Regex;
 
-/// Writes an executable, linked with the C library.
-pub fn link_executable(objects: &[Vec<u8>], path: &Path) -> Result<(), String> {
-    link("cc", &["-Wl,--as-needed", "-lm"], objects, path)
+/// The C libraries that a program asks for, as `-l` and `-L` give them to a C compiler.
+#[derive(Default)]
+pub struct Libraries {
+    pub names: Vec<String>,
+    pub folders: Vec<PathBuf>,
+}
+
+impl Libraries {
+    fn options(&self) -> Vec<OsString> {
+        let mut options = vec![OsString::from("-Wl,--as-needed")];
+        for folder in self.folders.iter().flat_map(std::path::absolute) {
+            options.extend(["-L".into(), folder.clone().into()]);
+            // The loader does not know of `-L`, and must find a shared library again at each start.
+            if self.names.iter().any(|name| folder.join(format!("lib{name}.so")).exists()) {
+                options.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
+                options.push(folder.into());
+            }
+        }
+        let names = self.names.iter().map(String::as_str).chain(["m"]);
+        options.extend(names.map(|name| format!("-l{name}").into()));
+        options
+    }
+}
+
+/// Writes an executable, linked with the C library and with `libraries`.
+pub fn link_executable(
+    objects: &[Vec<u8>],
+    libraries: &Libraries,
+    path: &Path,
+) -> Result<(), String> {
+    link("cc", &libraries.options(), objects, path)
+}
+
+/// Links an executable and turns this process into it, or says why not. `args` starts with the
+/// program's name.
+///
+/// It is slower to start than [`run`](crate::run). But only the system's linker knows every kind of
+/// library, and lets a shared one call back into the program.
+pub fn run_linked(
+    objects: &[Vec<u8>],
+    libraries: &Libraries,
+    args: &[OsString],
+) -> Result<std::convert::Infallible, String> {
+    let folder = temporary_folder()?;
+    let path = folder.path().join("program");
+    link_executable(objects, libraries, &path)?;
+    let cannot_start = |error| format!("cannot start the program: {error}");
+    // Nothing of this process will be left to clean up, so the file lives on only as a descriptor.
+    let file = std::fs::File::open(&path).map_err(cannot_start)?;
+    drop(folder);
+    let mut command = Command::new(format!("/proc/self/fd/{}", file.as_raw_fd()));
+    Err(cannot_start(command.arg0(&args[0]).args(&args[1..]).exec()))
+}
+
+fn temporary_folder() -> Result<tempfile::TempDir, String> {
+    tempfile::tempdir().map_err(|error| cannot_write(&std::env::temp_dir(), error))
 }
 
 /// Writes one object that holds all of `objects`.
 pub fn link_object(objects: &[Vec<u8>], path: &Path) -> Result<(), String> {
     match objects {
         [only] => write(path, only),
-        _ => link("ld", &["-r"], objects, path),
+        _ => link("ld", &["-r".into()], objects, path),
     }
 }
 
@@ -28,8 +84,13 @@ fn cannot_write(path: &Path, error: std::io::Error) -> String {
 }
 
 /// The linker runs inside a temporary folder, so that it never sees a name that varies.
-fn link(linker: &str, options: &[&str], objects: &[Vec<u8>], path: &Path) -> Result<(), String> {
-    let folder = tempfile::tempdir().map_err(|error| cannot_write(&std::env::temp_dir(), error))?;
+fn link(
+    linker: &str,
+    options: &[OsString],
+    objects: &[Vec<u8>],
+    path: &Path,
+) -> Result<(), String> {
+    let folder = temporary_folder()?;
     let mut command = Command::new(linker);
     for (index, object) in objects.iter().enumerate() {
         let name = format!("unit{index}.o");
@@ -48,13 +109,16 @@ fn link(linker: &str, options: &[&str], objects: &[Vec<u8>], path: &Path) -> Res
         return Ok(());
     }
     let log = String::from_utf8_lossy(&outcome.stderr);
-    let undefined = Regex::new(r"undefined (?:reference to [`']|symbol: )([^'\n]+)");
-    let undefined = undefined.expect("the pattern is well formed");
-    let names: Vec<_> = undefined.captures_iter(&log).map(|it| it.extract::<1>().1[0]).collect();
-    Err(if names.is_empty() {
-        format!("`{linker}` failed:\n{}", log.trim_end())
-    } else {
-        undefined_symbols(names)
+    let find = |pattern| -> Vec<&str> {
+        let pattern = Regex::new(pattern).expect("the pattern is well formed");
+        pattern.captures_iter(&log).map(|it| it.extract::<1>().1[0]).collect()
+    };
+    let libraries = find(r"(?:cannot find|unable to find library) -l([^\s:]+)");
+    let symbols = find(r"undefined (?:reference to [`']|symbol: )([^'\n]+)");
+    Err(match libraries.first() {
+        Some(name) => format!("there is no lib{name}.so or lib{name}.a; give its folder with `-L`"),
+        None if symbols.is_empty() => format!("`{linker}` failed:\n{}", log.trim_end()),
+        None => undefined_symbols(symbols),
     })
 }
 
@@ -62,5 +126,8 @@ fn link(linker: &str, options: &[&str], objects: &[Vec<u8>], path: &Path) -> Res
 pub(crate) fn undefined_symbols(mut names: Vec<&str>) -> String {
     names.sort_unstable();
     names.dedup();
-    format!("neither the program nor the C library defines `{}`", names.join("`, `"))
+    format!(
+        "neither the program nor the C library defines `{}`; `-l NAME` adds a library",
+        names.join("`, `")
+    )
 }

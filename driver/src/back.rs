@@ -54,7 +54,8 @@ pub(crate) fn run(
         }
     };
     let units = back.run(units, steps, watcher)?;
-    Ok(Built { objects: units.into_iter().filter_map(Unit::into_object).collect(), has_main })
+    let objects = units.into_iter().filter_map(Unit::into_object).collect();
+    Ok(Built { objects, has_main, has_unread_mlir: false })
 }
 
 impl<'a> Back<'a> {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use vx_ir::cfg::Rvalue;
 use vx_ir::print::Filter;
 use vx_ir::{Diagnostic, Sources};
 use vx_passes::pass::Cx;
@@ -35,6 +36,8 @@ pub struct Request {
     pub filter: Filter,
     pub verify_each: bool,
     pub timed: bool,
+    /// For whoever reports the outcome: whether to write JSON too, and to which file if to one.
+    pub diagnostics_json: Option<Option<PathBuf>>,
     pub jobs: Option<NonZeroUsize>,
     /// The options that a dump records.
     pub options: Vec<String>,
@@ -61,6 +64,8 @@ pub struct Built {
     /// One for each unit of the back end, if the whole pipeline ran.
     pub objects: Vec<Vec<u8>>,
     pub has_main: bool,
+    /// Whether it stopped short of the back end, with `mlir!` blocks of the program's own.
+    pub has_unread_mlir: bool,
 }
 
 #[derive(Debug)]
@@ -97,6 +102,7 @@ impl Request {
             filter,
             verify_each: false,
             timed: false,
+            diagnostics_json: None,
             jobs: None,
         }
     }
@@ -132,6 +138,12 @@ fn start(path: &Path, request: &Request) -> Result<(Cx, rayon::ThreadPool), Stri
     let (diagnostics, counts) = Default::default();
     let cx = Cx { config: request.config.clone(), sources, entry, diagnostics, counts };
     Ok((cx, threads(request)?))
+}
+
+fn has_own_mlir(program: &vx_ir::cfg::Program) -> bool {
+    let is_own = |id| !program.decls.is_library(program.decls.functions[id].module);
+    let own = program.functions().filter(|&(id, _)| is_own(id));
+    own.flat_map(|(_, body)| body.statements()).any(|it| matches!(it.value, Rvalue::Mlir(..)))
 }
 
 /// Threads with stacks deep enough for any expression.
@@ -170,7 +182,11 @@ impl<'a> Runner<'a> {
             Ir::Cfg(it) if front_end < end => {
                 back::run(self, Some(it), front_end..end, cx, watcher)
             }
-            Ir::Cfg(it) => Ok(Built { has_main: it.decls.main.is_some(), ..Built::default() }),
+            Ir::Cfg(it) => Ok(Built {
+                has_main: it.decls.main.is_some(),
+                has_unread_mlir: has_own_mlir(it),
+                ..Built::default()
+            }),
             _ => Ok(Built::default()),
         };
         // Nobody waits for this, and a process that is about to exit never finishes it.

@@ -1,7 +1,9 @@
 //! The options that `vxc` and `vx-explore` share, and that a dump records.
 
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser};
 
@@ -11,7 +13,7 @@ use crate::{Config, Pipeline, Request};
 #[derive(Args, Clone, Default, Debug)]
 #[command(next_help_heading = "Building")]
 pub struct BuildOptions {
-    /// How hard to optimise, from -O0 to -O3 [default: 2]
+    /// How hard to optimise, from -O0 to -O3; a bare -O is -O3 [default: 2]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     pub opt_level: Option<u8>,
 
@@ -22,6 +24,14 @@ pub struct BuildOptions {
     /// An LLVM CPU name, or `native` [default: `native` for a run, else a portable baseline]
     #[arg(long, value_name = "NAME")]
     pub cpu: Option<String>,
+
+    /// Make `import NAME::m;` read DIR/m.vx, as a package of its own
+    #[arg(long, value_name = "NAME=DIR", value_parser = package)]
+    pub package: Vec<(String, PathBuf)>,
+
+    /// Look for standard library modules here, before those built in
+    #[arg(long, value_name = "DIR", value_parser = folder)]
+    pub std_path: Vec<PathBuf>,
 
     /// Check the IR after every pass
     #[arg(long)]
@@ -82,8 +92,12 @@ impl BuildOptions {
         self.disable_pass.iter().try_for_each(|name| pipeline.disable(name))?;
         pipeline.check()?;
 
-        let config =
-            Config { opt_level, cpu, triple: None, check_all: false, export_public: false };
+        let mut names = HashSet::new();
+        if let Some((name, _)) = self.package.iter().find(|(name, _)| !names.insert(name)) {
+            return Err(format!("the package `{name}` is given twice"));
+        }
+        let (packages, library_folders) = (self.package.clone(), self.std_path.clone());
+        let config = Config { opt_level, cpu, packages, library_folders, ..Config::default() };
         let request = Request::new(pipeline, config);
         Ok(Request {
             jobs: self.jobs,
@@ -104,4 +118,33 @@ impl BuildOptions {
         ];
         words.into_iter().flatten().collect()
     }
+}
+
+/// The command line, with a bare `-O` spelled out. Clap would take the next word for its level.
+pub fn arguments() -> Vec<OsString> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let options = words.iter().take_while(|word| *word != "--").count();
+    for index in 0..options {
+        let is_level = |next: &OsString| next.to_str().is_some_and(|it| it.parse::<u8>().is_ok());
+        if words[index] == "-O" && !words.get(index + 1).is_some_and(is_level) {
+            words[index] = "-O3".into();
+        }
+    }
+    words
+}
+
+fn package(text: &str) -> Result<(String, PathBuf), String> {
+    let (name, path) = text.split_once('=').ok_or("it should be NAME=DIR")?;
+    let mut letters = name.chars().map(|it| if it == '_' { 'a' } else { it });
+    if !letters.next().is_some_and(char::is_alphabetic) || !letters.all(char::is_alphanumeric) {
+        return Err(format!("`{name}` is not a name that `import` could use"));
+    }
+    if ["core", "alloc", "std", "rt"].contains(&name) {
+        return Err(format!("`{name}` belongs to the standard library; see `--std-path`"));
+    }
+    Ok((name.into(), folder(path)?))
+}
+
+fn folder(text: &str) -> Result<PathBuf, String> {
+    Some(PathBuf::from(text)).filter(|it| it.is_dir()).ok_or(format!("`{text}` is not a folder"))
 }

@@ -37,7 +37,7 @@ impl Pipeline {
         table.add_group("desugar", surface::desugar::PASSES);
         table.add(&[surface::declare::PASS, surface::resolve::PASS, surface::finite_types::PASS]);
         table.add_group("coherence", &[surface::orphans::PASS, surface::overlap::PASS]);
-        table.add(&[surface::check_impls::PASS, surface::infer::PASS]);
+        table.add(&[surface::c_symbols::PASS, surface::check_impls::PASS, surface::infer::PASS]);
         table.add_group("lints", core::lints::PASSES);
         table.add(&[
             core::inline_consts::PASS,

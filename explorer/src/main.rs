@@ -22,7 +22,7 @@ struct Cli {
 }
 
 fn main() {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(vxc::arguments());
     let result =
         cli.build.request(&cli.file).and_then(|it| vx_explore::terminal::explore(&cli.file, it));
     if let Err(message) = &result {

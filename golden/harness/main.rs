@@ -5,10 +5,12 @@
 mod command_line;
 mod determinism;
 mod library;
+mod linking;
 mod looking;
 mod pipeline;
 mod programs;
 mod refused;
+mod reporting;
 mod run;
 mod showcase;
 mod snapshots;
@@ -22,9 +24,11 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     command_line::tests,
     determinism::tests,
     library::tests,
+    linking::tests,
     looking::tests,
     pipeline::tests,
     refused::tests,
+    reporting::tests,
     run::tests,
     showcase::tests,
     snapshots::tests,

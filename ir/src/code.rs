@@ -73,6 +73,7 @@ codes! {
     BadTry = "E3063",
     BreakOutsideLoop = "E3064",
     VoidPointerAccess = "E3067",
+    ExternTypes = "E3072",
     UseAfterMove = "E4001",
     UseWhileBorrowed = "E4002",
     UniqueWhileShared = "E4003",

@@ -77,6 +77,8 @@ pub enum Package {
     Library,
     /// The program's own files.
     Program,
+    /// The folder given by `--package NAME=DIR`. The paths of its modules start with the name.
+    Named(Symbol),
 }
 
 #[derive(Clone, Debug)]

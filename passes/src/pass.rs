@@ -1,5 +1,7 @@
 //! What a pass is, and what it is given.
 
+use std::path::PathBuf;
+
 use vx_ir::decls::{Decls, FnDecl, FnId};
 use vx_ir::source::FileId;
 use vx_ir::traits::Solver;
@@ -60,7 +62,7 @@ pub enum Run {
 }
 
 /// The options that can change what is built.
-#[derive(Clone, Debug)]
+#[derive(Clone, Default, Debug)]
 pub struct Config {
     /// From 0 to 3.
     pub opt_level: u8,
@@ -72,6 +74,10 @@ pub struct Config {
     pub triple: Option<String>,
     /// An LLVM CPU name, or `native`. `None` is the baseline of the target.
     pub cpu: Option<String>,
+    /// Each package's name, and the folder of its modules.
+    pub packages: Vec<(String, PathBuf)>,
+    /// Folders of standard library modules, searched in order before those built in.
+    pub library_folders: Vec<PathBuf>,
 }
 
 /// What a program pass is given.

@@ -20,7 +20,7 @@ pub struct Program {
 }
 
 pub fn config(opt_level: u8) -> Config {
-    Config { opt_level, check_all: false, export_public: false, triple: None, cpu: None }
+    Config { opt_level, ..Config::default() }
 }
 
 pub fn int(value: i32) -> Operand {

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use vx_backend::{Job, link_executable, link_object, run};
+use vx_backend::{Job, Libraries, link_executable, link_object, run};
 use vx_ir::cfg::{Operand, Place, Rvalue, Step};
 use vx_ir::decls::{Callee, FnKind, Intrinsic, Linkage};
 use vx_ir::prim::{BinaryOp, Constant, Prim};
@@ -52,8 +52,8 @@ fn linked_units_run_and_are_the_same_bytes_each_time() {
     let [first, second, merged] = ["a", "b", "c.o"].map(|name| folder.path().join(name));
     let read = |path| std::fs::read(path).expect("the linker wrote it");
     let objects = large_program().objects(0).expect("it compiles");
-    assert_eq!(link_executable(&objects, &first), Ok(()));
-    assert_eq!(link_executable(&objects, &second), Ok(()));
+    assert_eq!(link_executable(&objects, &Libraries::default(), &first), Ok(()));
+    assert_eq!(link_executable(&objects, &Libraries::default(), &second), Ok(()));
     assert!(read(&first) == read(&second));
     assert_eq!(Command::new(&first).status().expect("it starts").code(), Some(0));
     assert_eq!(link_object(&objects, &merged), Ok(()));
@@ -81,9 +81,12 @@ fn an_undefined_c_function_is_named() {
     program.main(|f| _ = f.call(missing, []));
     let objects = program.objects(0).expect("it compiles");
     let folder = tempfile::tempdir().expect("there is a temporary folder");
-    let message = "neither the program nor the C library defines `no_such_function`";
+    let message = "neither the program nor the C library defines `no_such_function`; `-l NAME` adds a library";
     assert_eq!(run(&objects, &["test"]), Err(message.into()));
-    assert_eq!(link_executable(&objects, &folder.path().join("a")), Err(message.into()));
+    assert_eq!(
+        link_executable(&objects, &Libraries::default(), &folder.path().join("a")),
+        Err(message.into())
+    );
 }
 
 #[test]

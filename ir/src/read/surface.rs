@@ -130,15 +130,21 @@ fn sections(tokens: &[Token], dump: FileId) -> Result<Vec<Section>, Diagnostic> 
 
 /// No item has a name after `module` outside its brackets.
 fn at_header(input: Input) -> bool {
-    let start = input.skip(input.peek().is("library").into());
+    let start = input.skip((input.peek().is("library") || input.peek().is("package")).into());
     start.peek().is("module") && start.nth(1).kind == Kind::Name
 }
 
-/// `[library] module a::b;`
+/// `[library | package] module a::b;`
 fn header(input: Input) -> Parsed<(Package, Symbol)> {
-    let package = |library: Option<_>| library.map_or(Package::Program, |_| Package::Library);
     let path = delimited(word("module"), module_path, expect(Kind::Semicolon));
-    (opt(word("library")).map(package), path).parse(input)
+    let (rest, (library, package, path)) =
+        (opt(word("library")), opt(word("package")), path).parse(input)?;
+    let package = match (library, package) {
+        (Some(_), _) => Package::Library,
+        (_, Some(_)) => Package::Named(path.split("::").next().unwrap_or_default().into()),
+        _ => Package::Program,
+    };
+    Ok((rest, (package, path)))
 }
 
 /// The file of each module. Passes tell modules apart by their files, so one whose header names

@@ -1,8 +1,10 @@
 //! Loads and parses every module that the program imports, directly or not.
 //!
 //! `import a::b;` means `a/b.vx`, in the standard library if it is there and otherwise beside the
-//! entry file. Two modules come with every program, though they count as nobody's imports:
-//! `core::builtins`, which has `print` and its kin, and the runtime, which starts `main`.
+//! entry file. If `a` is a package, it means `b.vx` in that package's folder and nothing else.
+//!
+//! Two modules come with every program, though they count as nobody's imports: `core::builtins`,
+//! which has `print` and its kin, and the runtime, which starts `main`.
 //!
 //! Loading goes in waves. A wave parses, in parallel, the modules that the one before it was the
 //! first to name, so each is loaded once and a cycle does no harm. The modules are then sorted by
@@ -18,7 +20,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use vx_ir::decls::Package;
-use vx_ir::surface::{Module, Program};
+use vx_ir::surface::{Import, Module, Program};
 use vx_ir::syntax::parse_module;
 
 use crate::pass::prelude::*;
@@ -40,6 +42,7 @@ const RUNTIME: &str = "rt::host";
 fn run(program: &mut Program, cx: &mut Cx) {
     let entry = Path::new(&cx.sources[cx.entry].path);
     let folder = entry.parent().unwrap_or(Path::new("")).to_owned();
+    let search = find::Search { config: &cx.config, entry_folder: &folder };
     let mut named: FxHashSet<Symbol> = program.modules.iter().map(|module| module.path).collect();
     let mut failures = BTreeMap::new();
 
@@ -54,7 +57,7 @@ fn run(program: &mut Program, cx: &mut Cx) {
         }
         let mut files = Vec::new();
         for path in wanted.drain(..) {
-            match find::module(path, &folder) {
+            match search.module(path) {
                 Ok(it) => files.push((path, it.package, cx.sources.add(it.shown_as, &it.text))),
                 Err(failure) => drop(failures.insert(path, failure)),
             }
@@ -68,25 +71,26 @@ fn run(program: &mut Program, cx: &mut Cx) {
     }
 
     program.modules.sort_by_key(|module| (module.file == cx.entry, module.path));
+    let library = program.modules.iter().filter(|module| module.package == Package::Library);
+    let library: FxHashSet<Symbol> = library.map(|module| module.path).collect();
     for module in &program.modules {
         for import in &module.imports {
-            match failures.get(&import.path) {
-                Some(failure) => cx.report(failure.at(import, &folder)),
-                None => cx.diagnostics.extend(forbidden(module.package, import.path, import.span)),
-            }
+            cx.diagnostics.extend(match failures.get(&import.path) {
+                Some(failure) => Some(search.explain(failure, import)),
+                None => forbidden(module.package, import, library.contains(&import.path)),
+            });
         }
     }
 }
 
 /// The runtime is the compiler's own, and the library must mean the same in every program.
-fn forbidden(importer: Package, path: Symbol, span: Span) -> Option<Diagnostic> {
-    let headline = match importer {
-        Package::Program if path.starts_with("rt::") && find::is_in_library(path) => {
+fn forbidden(importer: Package, import: &Import, is_in_library: bool) -> Option<Diagnostic> {
+    let Import { path, span } = *import;
+    let headline = match (importer == Package::Library, is_in_library) {
+        (false, true) if path.starts_with("rt::") => {
             format!("`{path}` is part of the runtime, which a program cannot import")
         }
-        Package::Library if !find::is_in_library(path) => {
-            format!("the standard library cannot import `{path}` from the program")
-        }
+        (true, false) => format!("the standard library cannot import `{path}` from the program"),
         _ => return None,
     };
     Some(Diagnostic::new(Code::WrongTier, span, headline))

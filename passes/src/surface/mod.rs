@@ -1,6 +1,7 @@
 //! The passes that read Surface.
 
 mod build;
+pub mod c_symbols;
 pub mod check_impls;
 pub mod declare;
 pub mod derive;

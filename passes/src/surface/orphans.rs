@@ -8,7 +8,7 @@
 //! parameter may not come before the first of the package's own types, since it stands for other
 //! packages' types too.
 
-use vx_ir::decls::{Decls, ImplDecl};
+use vx_ir::decls::{Decls, ImplDecl, Package};
 use vx_ir::surface::Program;
 use vx_ir::traits::TraitRef;
 use vx_ir::ty::TyKind;
@@ -31,10 +31,14 @@ fn run(program: &mut Program, cx: &mut Cx) {
             && is_orphan(decls, decl, of_trait)
         {
             let (name, ty) = (decls.show(of_trait), decls.show(decl.self_ty));
-            let headline = format!("this program cannot implement `{name}` for `{ty}`");
+            let owner = match decls.modules[decl.module].package {
+                Package::Named(_) => "package",
+                Package::Program | Package::Library => "program",
+            };
+            let headline = format!("this {owner} cannot implement `{name}` for `{ty}`");
             cx.report(
                 Diagnostic::new(Code::OrphanImpl, decl.span, headline)
-                    .label("neither the trait nor the type is the program's own")
+                    .label(format!("neither the trait nor the type is the {owner}'s own"))
                     .help(format!(
                         "wrap `{ty}` in a struct of your own, and implement the trait for that"
                     )),

@@ -21,8 +21,7 @@ pub fn load(files: &[(&str, &[u8])]) -> (Program, Vec<String>, Sources) {
     let (name, text) = files[0];
     let entry =
         sources.add(folder.path().join(name).display().to_string(), &String::from_utf8_lossy(text));
-    let config =
-        Config { opt_level: 0, check_all: false, export_public: false, triple: None, cpu: None };
+    let config = Config::default();
     let mut cx = Cx { config, sources, entry, diagnostics: Vec::new(), counts: Vec::new() };
 
     let mut program = Program::default();

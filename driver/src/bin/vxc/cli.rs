@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Parser, ValueEnum};
+use vx_backend::Libraries;
 use vxc::BuildOptions;
 
 const EXAMPLES: &str = "\
@@ -34,6 +35,18 @@ pub struct Cli {
     /// Write an object file, in which C can call the `pub` functions of FILE
     #[arg(short = 'c')]
     pub object: bool,
+
+    /// Link with the C library libNAME.so or libNAME.a
+    #[arg(short = 'l', value_name = "NAME", conflicts_with_all = ["interpreting", "object"])]
+    libraries: Vec<String>,
+
+    /// Look for those libraries here too
+    #[arg(short = 'L', value_name = "DIR", conflicts_with_all = ["interpreting", "object"])]
+    library_folders: Vec<PathBuf>,
+
+    /// Also write errors and warnings as one JSON record, to standard output or to PATH
+    #[arg(long, value_name = "PATH", require_equals = true)]
+    pub diagnostics_json: Option<Option<PathBuf>>,
 
     /// Only check the program
     #[arg(long, group = "checking")]
@@ -142,6 +155,10 @@ impl Cli {
     /// What the program gets as `argv`: its own name first.
     pub fn program_args(&self) -> Vec<OsString> {
         self.file.iter().map(OsString::from).chain(self.args.iter().cloned()).collect()
+    }
+
+    pub fn libraries(&self) -> Libraries {
+        Libraries { names: self.libraries.clone(), folders: self.library_folders.clone() }
     }
 
     /// `--emit-mlir` and `--emit-llvm` are the public Vx compiler's spellings.

@@ -3,6 +3,7 @@
 mod checking;
 mod cli;
 mod dumps;
+mod json;
 mod report;
 mod stats;
 
@@ -31,7 +32,7 @@ enum Stop {
 }
 
 fn main() -> ExitCode {
-    let (status, message) = match act(&Cli::parse()) {
+    let (status, message) = match act(&Cli::parse_from(vxc::arguments())) {
         Ok(status) => (status, None),
         Err(Stop::ClosedPipe) => (0, None),
         Err(Stop::Refused) => (1, None),
@@ -55,6 +56,7 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
         );
     }
     request.timed = cli.look.time_passes;
+    request.diagnostics_json.clone_from(&cli.diagnostics_json);
     request.config.check_all |= cli.check_all;
     request.config.export_public |= cli.object && !is_too_late_to_export;
     if cli.check || cli.check_all {
@@ -70,9 +72,7 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
         (Some(file), _) if let Some(form) = cli.emit() => {
             emit(file, request, form, cli.output.as_deref())?
         }
-        (Some(file), _) if cli.check || cli.check_all => {
-            drop(build(file, &request, &mut |_, _| {})?)
-        }
+        (Some(file), _) if cli.check || cli.check_all => check(file, request)?,
         (Some(file), _) if cli.object || cli.output.is_some() => link(file, &request, cli)?,
         (Some(file), _) if cli.checks.check_passes => {
             return checking::check_passes(file, request, cli);
@@ -91,7 +91,7 @@ fn build(file: &Path, request: &Request, watcher: &mut Watcher) -> Result<(Built
 }
 
 fn conclude(file: &Path, request: &Request, outcome: Outcome) -> Result<(Built, Sources), Stop> {
-    report::diagnostics(&outcome);
+    report::diagnostics(request, &outcome)?;
     if request.timed {
         report::times(request, &outcome);
     }
@@ -99,6 +99,17 @@ fn conclude(file: &Path, request: &Request, outcome: Outcome) -> Result<(Built, 
         outcome.result.map_err(|failure| report::failure(failure, file, request))?,
         outcome.sources,
     ))
+}
+
+/// Only MLIR can read an `mlir!` block, so a program that has one is taken that far as well.
+fn check(file: &Path, mut request: Request) -> Result<(), Stop> {
+    let mut outcome = vxc::compile(file, &request, &mut |_, _| {});
+    if outcome.result.as_ref().is_ok_and(|built| built.has_unread_mlir) {
+        let steps = request.pipeline.steps.iter();
+        request.steps = steps.take_while(|step| step.stages().1 < Stage::Llvm).count();
+        outcome = vxc::compile(file, &request, &mut |_, _| {});
+    }
+    conclude(file, &request, outcome).map(drop)
 }
 
 fn needs_main(built: &Built, file: &Path) -> Result<(), Stop> {
@@ -111,6 +122,11 @@ fn run(file: &Path, mut request: Request, cli: &Cli) -> Result<u8, Stop> {
     request.config.cpu.get_or_insert_with(|| "native".into());
     let (built, _) = build(file, &request, &mut |_, _| {})?;
     needs_main(&built, file)?;
+    let libraries = cli.libraries();
+    if !libraries.names.is_empty() {
+        let Err(why) = vx_backend::run_linked(&built.objects, &libraries, &cli.program_args());
+        return Err(Stop::Error(why));
+    }
     // An exit status is the low byte of what `main` returns.
     Ok(vx_backend::run(&built.objects, &cli.program_args()).map_err(Stop::Error)? as u8)
 }
@@ -124,7 +140,7 @@ fn link(file: &Path, request: &Request, cli: &Cli) -> Result<(), Stop> {
         return vx_backend::link_object(&built.objects, &output).map_err(Stop::Error);
     }
     needs_main(&built, file)?;
-    vx_backend::link_executable(&built.objects, &output).map_err(Stop::Error)
+    vx_backend::link_executable(&built.objects, &cli.libraries(), &output).map_err(Stop::Error)
 }
 
 fn emit(file: &Path, mut request: Request, form: Form, output: Option<&Path>) -> Result<(), Stop> {

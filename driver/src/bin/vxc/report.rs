@@ -8,7 +8,7 @@ use std::time::Duration;
 use vx_ir::names::separated;
 use vxc::{Failure, Outcome, Pipeline, Request, Role, Step};
 
-use crate::Stop;
+use crate::{Stop, json, spare_sources, to_stdout, write_file};
 
 /// More would bury the first, which is usually the cause.
 const MAX_DIAGNOSTICS: usize = 200;
@@ -19,7 +19,7 @@ pub fn to_stderr(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
-pub fn diagnostics(outcome: &Outcome) {
+pub fn diagnostics(request: &Request, outcome: &Outcome) -> Result<(), Stop> {
     let (errors, warnings): (Vec<_>, Vec<_>) =
         outcome.diagnostics.iter().partition(|it| it.is_error());
     for (all, kind) in [(warnings, "warnings"), (errors, "errors")] {
@@ -33,12 +33,23 @@ pub fn diagnostics(outcome: &Outcome) {
             ));
         }
     }
+    match &request.diagnostics_json {
+        None => Ok(()),
+        Some(None) => to_stdout(&json::record(outcome)),
+        Some(Some(path)) => spare_sources(path, &outcome.sources)
+            .and_then(|()| write_file(path, &json::record(outcome))),
+    }
 }
 
 pub fn failure(failure: Failure, file: &Path, request: &Request) -> Stop {
     match failure {
         Failure::Setup(reason) => Stop::Error(reason),
         Failure::Refused { .. } => Stop::Refused,
+        // The compiler trusts its library to declare every `#[lang]` item, hook and intrinsic.
+        Failure::Bug { pass, message, .. } if !request.config.library_folders.is_empty() => {
+            let suspicion = "the library in `--std-path` may not be one that vxc can use";
+            Stop::Error(format!("{suspicion}; in the pass `{pass}`, {message}"))
+        }
         Failure::Bug { step, pass, message } => {
             let replay = replay(file, request, step, "--verify-each");
             Stop::Bug(format!("this is a bug in vxc, in the pass `{pass}`: {message}\n{replay}"))

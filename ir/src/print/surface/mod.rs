@@ -43,7 +43,8 @@ pub fn surface(program: &Program, filter: &Filter, sources: &Sources) -> String 
         let (decls, notes) = (program.decls.clone(), filter.is_resumable().then(Vec::new));
         let mut out = Writer { decls, notes, ..Writer::default() };
         if has_headers {
-            out.text_if(module.package == Package::Library, "library ").text("module ");
+            out.text_if(module.package == Package::Library, "library ");
+            out.text_if(matches!(module.package, Package::Named(_)), "package ").text("module ");
             out.text(path_of(module, program)).text(";").note(Note::Header);
         }
         // They have no origins, which would show the order that they were written in.

@@ -9,6 +9,8 @@ use vx_ir::decls::Package;
 use vx_ir::surface::Import;
 use vx_ir::{Code, Diagnostic, Symbol};
 
+use crate::pass::Config;
+
 static LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/../stdlib");
 
 /// The modules of Vx's library, with those below them, that ours may not have.
@@ -32,9 +34,15 @@ pub struct Found {
 }
 
 pub enum Failure {
-    Missing,
-    TooLarge,
-    Unreadable(String),
+    Missing(PathBuf),
+    TooLarge(PathBuf),
+    Unreadable(PathBuf, String),
+}
+
+/// The places where modules are looked for.
+pub struct Search<'a> {
+    pub config: &'a Config,
+    pub entry_folder: &'a Path,
 }
 
 /// `a::b` is in `a/b.vx`.
@@ -42,60 +50,84 @@ fn file_name(path: &str) -> String {
     path.replace("::", "/") + ".vx"
 }
 
-pub fn is_in_library(path: Symbol) -> bool {
-    LIBRARY.contains(file_name(&path))
+/// A module of the library that is built into the compiler.
+pub fn built_in(path: &str) -> Option<Found> {
+    let name = file_name(path);
+    let text = LIBRARY.get_file(&name)?.contents_utf8().expect("the library is UTF-8").into();
+    Some(Found { package: Package::Library, shown_as: format!("stdlib/{name}"), text })
 }
 
-/// Looks in the standard library, and then in the entry file's `folder`.
-pub fn module(path: Symbol, folder: &Path) -> Result<Found, Failure> {
-    let name = file_name(&path);
-    if let Some(file) = LIBRARY.get_file(&name) {
-        let text = file.contents_utf8().expect("the standard library is UTF-8").into();
-        return Ok(Found { package: Package::Library, shown_as: format!("stdlib/{name}"), text });
+impl Search<'_> {
+    pub fn module(&self, path: Symbol) -> Result<Found, Failure> {
+        if let Some((name, file)) = self.in_package(&path) {
+            return read(file, Package::Named(name.into()));
+        }
+        for folder in &self.config.library_folders {
+            match read(folder.join(file_name(&path)), Package::Library) {
+                Err(Failure::Missing(_)) => {}
+                found => return found,
+            }
+        }
+        let beside_entry = || read(self.entry_folder.join(file_name(&path)), Package::Program);
+        built_in(&path).map_or_else(beside_entry, Ok)
     }
-    let file = folder.join(name);
-    let failure = |error: io::Error| match error.kind() {
-        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Failure::Missing,
-        io::ErrorKind::FileTooLarge => Failure::TooLarge,
-        io::ErrorKind::InvalidData => Failure::Unreadable("it is not UTF-8 text".into()),
-        kind => Failure::Unreadable(kind.to_string()),
-    };
-    let metadata = fs::metadata(&file).map_err(failure)?;
-    // Reading a pipe or a device might never end.
-    if !metadata.is_file() {
-        return Err(Failure::Unreadable("it is not a regular file".into()));
-    }
-    let text = vx_ir::source::read(&file).map_err(failure)?.into();
-    Ok(Found { package: Package::Program, shown_as: file.display().to_string(), text })
-}
 
-impl Failure {
-    /// The error to give at an import of the module.
-    pub fn at(&self, import: &Import, folder: &Path) -> Diagnostic {
+    /// The package that `path` starts with, and the file that it means there.
+    fn in_package<'p>(&self, path: &'p str) -> Option<(&'p str, PathBuf)> {
+        let (first, rest) = path.split_once("::")?;
+        let (_, folder) = self.config.packages.iter().find(|(name, _)| name == first)?;
+        Some((first, folder.join(file_name(rest))))
+    }
+
+    /// The error to give at an import of a module that could not be had.
+    pub fn explain(&self, failure: &Failure, import: &Import) -> Diagnostic {
         let Import { path, span } = *import;
-        let file = folder.join(file_name(&path));
         let holds = |known: &&str| {
             path.strip_prefix(known)
                 .is_some_and(|below| below.is_empty() || below.starts_with("::"))
         };
-        match self {
-            Failure::Missing if KNOWN_TO_VX.iter().any(holds) => {
+        let package = self.in_package(&path);
+        match failure {
+            Failure::Missing(_) if package.is_none() && KNOWN_TO_VX.iter().any(holds) => {
                 Diagnostic::unsupported(span, &format!("the library module `{path}`"))
             }
-            Failure::Missing => {
-                let mut known = siblings(path, &file);
+            Failure::Missing(file) => {
+                let mut known = siblings(path, file);
                 library_modules(&LIBRARY, &mut known);
+                let file = file.display();
+                let note = match package {
+                    Some((name, _)) => format!("`{name}` is a package, and has no {file}"),
+                    None => format!("it is not in the standard library, nor at {file}"),
+                };
                 Diagnostic::new(Code::ModuleNotFound, span, format!("there is no module `{path}`"))
-                    .note(format!("it is not in the standard library, nor at {}", file.display()))
+                    .note(note)
                     .suggest(&path, known.iter().map(String::as_str))
             }
-            Failure::TooLarge => vx_ir::syntax::file_too_large(span, &file.display().to_string()),
-            Failure::Unreadable(why) => {
+            Failure::TooLarge(file) => {
+                vx_ir::syntax::file_too_large(span, &file.display().to_string())
+            }
+            Failure::Unreadable(file, why) => {
                 let headline = format!("cannot read {}: {why}", file.display());
                 Diagnostic::new(Code::ModuleNotFound, span, headline)
             }
         }
     }
+}
+
+fn read(file: PathBuf, package: Package) -> Result<Found, Failure> {
+    let unreadable = |why: &str| Failure::Unreadable(file.clone(), why.into());
+    let failure = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Failure::Missing(file.clone()),
+        io::ErrorKind::FileTooLarge => Failure::TooLarge(file.clone()),
+        io::ErrorKind::InvalidData => unreadable("it is not UTF-8 text"),
+        kind => unreadable(&kind.to_string()),
+    };
+    // Reading a pipe or a device might never end.
+    if !fs::metadata(&file).map_err(failure)?.is_file() {
+        return Err(unreadable("it is not a regular file"));
+    }
+    let text = vx_ir::source::read(&file).map_err(failure)?.into();
+    Ok(Found { package, shown_as: file.display().to_string(), text })
 }
 
 /// The import paths of the modules in the folder where `file`, the module `path`, would be.

@@ -65,9 +65,9 @@ impl Scope<'_> {
         let decls = self.decls;
         // Many programs have no `pub` at all, so a private function of the program's own is the
         // second choice. One of the library's is no choice.
-        let rank = |&(module, def): &(ModuleId, Def)| match def {
+        let rank = |&(_, def): &(ModuleId, Def)| match def {
             Def::Function(id) if !may_call(decls, viewer, id) => {
-                1 + u8::from(decls.is_library(module))
+                1 + u8::from(is_closed_to(decls, viewer, id))
             }
             _ => 0,
         };
@@ -100,9 +100,7 @@ impl Scope<'_> {
         let namesakes = decls.items_by_name.get(&name.name).into_iter().flatten();
         for &(module, def) in namesakes.filter(|it| fits(it.1)) {
             match def {
-                Def::Function(id)
-                    if decls.is_library(module) && !may_call(decls, self.module, id) =>
-                {
+                Def::Function(id) if is_closed_to(decls, self.module, id) => {
                     if sees(module) {
                         return private_function(decls, id, name.span);
                     }
@@ -131,6 +129,13 @@ pub fn may_call(decls: &Decls, viewer: ModuleId, function: FnId) -> bool {
         Visibility::Package => decls.modules[viewer].package == decls.modules[decl.module].package,
         Visibility::Private => viewer == decl.module,
     }
+}
+
+/// Whether `viewer` cannot have the function even as a second choice.
+pub fn is_closed_to(decls: &Decls, viewer: ModuleId, function: FnId) -> bool {
+    let decl = &decls.functions[function];
+    let is_meant = decls.is_library(decl.module) || decl.visibility != Visibility::Private;
+    is_meant && !may_call(decls, viewer, function)
 }
 
 pub fn private_function(decls: &Decls, function: FnId, span: Span) -> Diagnostic {

@@ -15,7 +15,7 @@ use vx_ir::ty::{Mutability, Ty, TyKind, Tys};
 use super::coerce::Site;
 use super::{Checker, Expect};
 use crate::pass::prelude::*;
-use crate::surface::scope::{home_module, may_call, private_function};
+use crate::surface::scope::{home_module, is_closed_to, private_function};
 
 /// What is looked for, and by whom.
 #[derive(Clone, Copy)]
@@ -227,11 +227,9 @@ impl Checker<'_> {
     fn is_offered(&self, function: FnId, ty: Ty, query: Query) -> bool {
         let decl = &self.decls.functions[function];
         let is_with_its_type = self.decls.adt_of(ty).is_some_and(|adt| adt.module == decl.module);
-        let is_open_to =
-            |viewer| !self.decls.is_library(decl.module) || may_call(self.decls, viewer, function);
         (decl.has_self || !query.needs_self)
             && (is_with_its_type || self.sees(query, decl.module))
-            && query.viewer.is_none_or(is_open_to)
+            && query.viewer.is_none_or(|viewer| !is_closed_to(self.decls, viewer, function))
     }
 
     fn inherent(&self, ty: Ty, query: Query) -> Candidates {
