@@ -26,6 +26,7 @@ mod unit;
 pub use jit::{Host, Intercepted, NativeEnd, Playback, run};
 pub use job::Job;
 pub use link::{Libraries, link_executable, link_object, run_linked};
+pub use read::exit_if_llvm_gives_up;
 pub use unit::Unit;
 use vx_ir::{Diagnostic, Stage};
 

@@ -1,10 +1,12 @@
 //! Reads a dump of MLIR or LLVM IR, with their own parsers and verifiers, as one unit.
 
+use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
 use inkwell::context::Context as LlvmContext;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module as LlvmModule;
+use inkwell::support::error_handling::install_fatal_error_handler;
 use inkwell::targets::TargetTriple;
 use melior::Context as MlirContext;
 use melior::dialect::DialectRegistry;
@@ -136,4 +138,19 @@ fn locate(report: &str, module: &LlvmModule, text: &str) -> Complaint {
 fn at_line(line: Option<u32>, report: &str) -> Complaint {
     let message = report.lines().next().unwrap_or_default().to_owned();
     Complaint { message, place: line.map(|line| (THE_DUMP.to_owned(), line)) }
+}
+
+/// Makes the process say why and exit with 1 where LLVM would abort it. A dump can be valid IR and
+/// still ask for what the code generator lacks, such as another target's intrinsic.
+#[allow(unsafe_code, reason = "LLVM calls back with a C string")]
+pub fn exit_if_llvm_gives_up() {
+    extern "C" fn exit(reason: *const c_char) {
+        // SAFETY: LLVM passes a string that outlives this call.
+        let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
+        eprintln!("error: LLVM cannot compile this dump: {}", reason.trim_end());
+        // SAFETY: this ends the process, without the destructors that other threads might trip on.
+        unsafe { libc::_exit(1) }
+    }
+    // SAFETY: the handler does not return into LLVM.
+    unsafe { install_fatal_error_handler(exit) }
 }

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use vx_ir::cfg::Rvalue;
+use vx_ir::decls::MissingLang;
 use vx_ir::print::Filter;
 use vx_ir::{Diagnostic, Sources};
 use vx_passes::pass::Cx;
@@ -202,6 +203,11 @@ impl<'a> Runner<'a> {
             self.nanoseconds[step].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
         }
         result.map_err(|panic| {
+            if let Some(MissingLang(item)) = panic.downcast_ref() {
+                return Failure::Setup(format!(
+                    "this program's library lacks the `#[lang]` item `{item}`"
+                ));
+            }
             let text = panic
                 .downcast_ref::<String>()
                 .map(String::as_str)

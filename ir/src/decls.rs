@@ -525,6 +525,10 @@ impl Decls {
     }
 }
 
+/// Ends a pass that needs an item which the library lacks. That is no bug of the pass's: the library
+/// came from a dump or from `--std-path`. So the driver catches this, and says so.
+pub struct MissingLang(pub Lang);
+
 fn missing(lang: Lang) -> ! {
-    panic!("the standard library has no `#[lang]` item `{lang}` of the kind that is needed")
+    std::panic::resume_unwind(Box::new(MissingLang(lang)))
 }

@@ -49,7 +49,11 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
     if let Some(file) = &cli.file {
         request = cli.build.request(file).map_err(Stop::Error)?;
     }
-    let is_too_late_to_export = request.pipeline.stage_after(request.start) > Stage::Surface;
+    let input = request.pipeline.stage_after(request.start);
+    if input >= Stage::Mlir {
+        vx_backend::exit_if_llvm_gives_up();
+    }
+    let is_too_late_to_export = input > Stage::Surface;
     if cli.object && !request.config.export_public && is_too_late_to_export {
         report::to_stderr(
             "note: this dump was made without `-c`, so its symbols stay as they are\n",

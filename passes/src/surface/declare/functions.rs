@@ -31,8 +31,10 @@ pub(super) fn declare(decls: &mut Decls, syntax: &Syntax, cx: &mut Cx) -> Vec<Ve
     for (id, function) in decls.functions.keys().zip(&syntax.functions) {
         inherit_trait_bounds(decls, id);
         decls.functions[id].linkage = linkage(decls, id, function, cx);
-        if function.attributes.hook {
-            decls.functions[id].kind = FnKind::Hook(provider(decls, id));
+        if function.attributes.hook
+            && let Some(provider) = provider(decls, id, cx)
+        {
+            decls.functions[id].kind = FnKind::Hook(provider);
         }
     }
     errors_by_function
@@ -145,11 +147,15 @@ fn linkage(decls: &Decls, id: FnId, syntax: &Function, cx: &mut Cx) -> Linkage {
 }
 
 /// The function of the target's runtime that has a hook's name.
-fn provider(decls: &Decls, hook: FnId) -> FnId {
+fn provider(decls: &Decls, hook: FnId, cx: &mut Cx) -> Option<FnId> {
     let runtime = decls.functions[decls.lang_fn(Lang::before_main)].module;
-    let namesakes = &decls.items_by_name[&decls.functions[hook].name];
-    match namesakes.iter().find(|(module, _)| *module == runtime) {
-        Some(&(_, Def::Function(provider))) => provider,
-        _ => panic!("the runtime does not provide the hook `{}`", decls.show(hook)),
+    let namesakes = decls.items_by_name.get(&decls.functions[hook].name).into_iter().flatten();
+    match namesakes.copied().find(|&(module, _)| module == runtime) {
+        Some((_, Def::Function(provider))) => Some(provider),
+        _ => {
+            let headline = format!("the runtime does not provide the hook `{}`", decls.show(hook));
+            cx.report(Diagnostic::new(Code::IllFormed, decls.functions[hook].span, headline));
+            None
+        }
     }
 }

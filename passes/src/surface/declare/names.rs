@@ -44,8 +44,7 @@ impl<'a> Namer<'a, '_> {
             Item::Impl(it, functions) => return self.impl_item(it, functions),
             Item::MacroRules(_) | Item::MacroCall(_) => unreachable!("`macros` removed these"),
         };
-        if is_lang {
-            let lang = Lang::from_str(&name.name).expect("`Lang` lists every `#[lang]` item");
+        if is_lang && let Some(lang) = self.known(name, "lang") {
             self.decls.lang.insert(lang, def);
         }
         let namesakes = self.decls.items_by_name.entry(name.name).or_default();
@@ -54,6 +53,16 @@ impl<'a> Namer<'a, '_> {
             Some(&(_, first)) => self.cx.report(defined_twice(name, self.decls.span_of(first))),
             None => namesakes.push((self.module, def)),
         }
+    }
+
+    /// What the compiler knows by this name, which has an `attribute` of the library's.
+    fn known<T: FromStr>(&mut self, name: Ident, attribute: &str) -> Option<T> {
+        let known = name.name.parse().ok();
+        if known.is_none() {
+            let headline = format!("the compiler knows no `#[{attribute}]` item `{}`", name.name);
+            self.cx.report(Diagnostic::new(Code::IllFormed, name.span, headline));
+        }
+        known
     }
 
     fn refuse_repeats(&mut self, names: impl Iterator<Item = Ident>) {
@@ -160,9 +169,9 @@ impl<'a> Namer<'a, '_> {
             (FunctionKind::Const, Some(_)) => FnKind::Const,
             (FunctionKind::Const, None) => FnKind::RequiredConst,
             (_, Some(_)) => FnKind::Defined,
-            _ if it.attributes.intrinsic => FnKind::Intrinsic(
-                it.name.name.parse().expect("`Intrinsic` lists every `#[intrinsic]` function"),
-            ),
+            _ if it.attributes.intrinsic => {
+                self.known(it.name, "intrinsic").map_or(FnKind::Required, FnKind::Intrinsic)
+            }
             (_, None) => FnKind::Required,
         };
         let first_param = it.params.first().and_then(|param| param.pat.as_plain_binding());
