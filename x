@@ -31,6 +31,7 @@ build_packages=(
     libclang-22-dev            # bindgen reads MLIR's headers with it
     libxml2-dev libz3-dev libzstd-dev zlib1g-dev # llvm-config --system-libs --link-static
 )
+test_packages=(mlir-22-tools) # mlir-opt, which must accept our dumps
 
 say() { printf 'x: %s\n' "$@" >&2; }
 die() { say "$@"; exit 1; }
@@ -130,7 +131,7 @@ build)
     build "$@"
     ;;
 test)
-    prepare
+    prepare "${test_packages[@]}"
     need_component fmt rustfmt
     need_component clippy clippy
     cargo_here fmt --check
@@ -138,7 +139,7 @@ test)
     cargo_here test --workspace --locked "$@"
     ;;
 bless)
-    prepare
+    prepare "${test_packages[@]}"
     INSTA_UPDATE=always cargo_here test --workspace --locked "$@"
     ;;
 bench)

@@ -112,7 +112,7 @@ fn sources_in(folder: &str) -> Sources {
     sources.map(|file| (name(&file), read(file))).collect()
 }
 
-fn copy(sources: &Sources) -> Scratch {
+pub fn copy(sources: &Sources) -> Scratch {
     Scratch::with(&sources.iter().map(|(path, text)| (&**path, &**text)).collect::<Vec<_>>())
 }
 
@@ -125,7 +125,7 @@ fn imports_reversed(text: &str) -> String {
 }
 
 /// Modules of many functions, which all use one generic function and call each other.
-fn large_program() -> Sources {
+pub fn large_program() -> Sources {
     const MODULES: usize = 4;
     const FUNCTIONS: usize = 50;
     let shared = "pub fn twice<T, F: Fn(T) -> T>(step: F, start: T) -> T { step(step(start)) }\n";

@@ -4,14 +4,18 @@
 
 mod command_line;
 mod determinism;
+mod experiments;
 mod library;
 mod linking;
 mod looking;
+mod other_tools;
 mod pipeline;
 mod programs;
 mod refused;
 mod reporting;
+mod resuming;
 mod run;
+mod same_assembly;
 mod showcase;
 mod snapshots;
 mod stages;
@@ -23,13 +27,17 @@ use libtest_mimic::{Arguments, Trial};
 const KINDS: &[fn() -> Vec<Trial>] = &[
     command_line::tests,
     determinism::tests,
+    experiments::tests,
     library::tests,
     linking::tests,
     looking::tests,
+    other_tools::tests,
     pipeline::tests,
     refused::tests,
     reporting::tests,
+    resuming::tests,
     run::tests,
+    same_assembly::tests,
     showcase::tests,
     snapshots::tests,
 ];
