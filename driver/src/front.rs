@@ -41,6 +41,7 @@ pub(crate) fn run(
         match front.refused_at {
             // The other functions still get the checks that they would have had in a fused run.
             Some(_) if fuses_with_next(done) => {}
+            Some(_) if done < count && front.can_still_check_types(&program) => {}
             Some(step) => return Err(Failure::Refused { step }),
             None => {
                 if request.verify_each && done > steps.start {
@@ -72,6 +73,12 @@ impl Front<'_> {
             unreachable!("the back end's steps come after these")
         };
         run
+    }
+
+    /// A misspelt type in a struct should not hide the mistakes in every function.
+    fn can_still_check_types(&self, program: &Ir) -> bool {
+        let is_contained = |it: &Diagnostic| it.is_contained || !it.is_error();
+        matches!(program, Ir::Surface(_)) && self.cx.diagnostics.iter().all(is_contained)
     }
 
     fn fuses(&self, first: usize, second: usize) -> bool {
@@ -120,7 +127,7 @@ impl Front<'_> {
         let result = self.runner.work(step, || pass(self.cx))?;
         self.runner.tally(step, &mut self.cx.counts);
         if self.cx.diagnostics.iter().any(Diagnostic::is_error) {
-            self.refused_at = Some(step);
+            self.refused_at.get_or_insert(step);
         }
         Ok(result)
     }

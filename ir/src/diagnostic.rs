@@ -1,6 +1,7 @@
 //! Errors and warnings, and how they are shown.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use rustc_hash::FxHashSet;
 
 use crate::{Code, Sources, Span};
 
@@ -19,6 +20,10 @@ pub struct Details {
     pub secondary: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    /// The module whose import would mend this. Leaving it out is one mistake, however often it shows.
+    pub missing_import: Option<String>,
+    /// Whether types can still be checked after this error, with no more errors that it causes.
+    pub is_contained: bool,
 }
 
 impl std::ops::Deref for Diagnostic {
@@ -32,8 +37,18 @@ impl std::ops::Deref for Diagnostic {
 impl Diagnostic {
     pub fn new(code: Code, span: Span, headline: impl Into<String>) -> Diagnostic {
         let (headline, secondary, notes) = (headline.into(), Vec::new(), Vec::new());
-        let details = Details { code, span, headline, label: None, secondary, notes, help: None };
-        Diagnostic(Box::new(details))
+        let (label, help, missing_import, is_contained) = Default::default();
+        Diagnostic(Box::new(Details {
+            code,
+            span,
+            headline,
+            label,
+            secondary,
+            notes,
+            help,
+            missing_import,
+            is_contained,
+        }))
     }
 
     /// E9003. `feature` is a plural or a mass noun: "lifetimes", "`dyn`".
@@ -63,6 +78,25 @@ impl Diagnostic {
     pub fn help(mut self, text: impl Into<String>) -> Diagnostic {
         self.0.help = Some(text.into());
         self
+    }
+
+    pub fn needs_import(mut self, module: &str) -> Diagnostic {
+        self.0.missing_import = Some(module.into());
+        self.help(format!("add `import {module};`"))
+    }
+
+    pub fn contained(mut self) -> Diagnostic {
+        self.0.is_contained = true;
+        self
+    }
+
+    /// Replaces `old` in all that the diagnostic says.
+    pub fn reword(&mut self, old: &str, new: &str) {
+        let Details { headline, label, secondary, notes, help, .. } = &mut *self.0;
+        let labels = label.iter_mut().chain(secondary.iter_mut().map(|(_, text)| text));
+        for text in [headline].into_iter().chain(labels).chain(notes).chain(help) {
+            *text = text.replace(old, new);
+        }
     }
 
     /// Offers the name in `known` that `wanted` is most likely a misspelling of, if any is close.
@@ -133,6 +167,10 @@ pub fn sort(diagnostics: &mut Vec<Diagnostic>, sources: &Sources) {
         key(a).cmp(&key(b)).then_with(|| a.headline.cmp(&b.headline))
     });
     diagnostics.dedup_by(|a, b| (a.span, a.code) == (b.span, b.code) && a.headline == b.headline);
+    let mut imports = FxHashSet::default();
+    diagnostics.retain(|it| {
+        it.missing_import.clone().is_none_or(|module| imports.insert((it.span.file, module)))
+    });
 }
 
 /// The name in `known` within a few edits of `wanted`. Ties go to the first in the alphabet.

@@ -16,7 +16,12 @@ impl Input<'_> {
         }
         unsupported_token(found).unwrap_or_else(|| {
             let headline = format!("expected {wanted}, found {}", describe(found));
-            Diagnostic::new(code, found.span, headline).label(format!("expected {wanted}"))
+            let error = Diagnostic::new(code, found.span, headline);
+            let error = error.label(format!("expected {wanted}"));
+            match found.kind == Kind::Plus && self.previous().kind == Kind::Plus {
+                true => error.help("Vx has no `++`: write `+= 1`"),
+                false => error,
+            }
         })
     }
 

@@ -114,6 +114,9 @@ fn attributes(mut input: Input) -> Parsed<Attributes> {
     let mut all = Attributes::default();
     let in_library = input.state.context.package == Package::Library;
     while input.kind() == Kind::Hash {
+        if input.nth(1).kind == Kind::Bang {
+            return input.unsupported("attributes of a whole file", "leave it out");
+        }
         let (mut rest, attribute) =
             preceded(expect(Kind::OpenBracket), name).parse(input.skip(1))?;
         match attribute.name.as_str() {
@@ -126,7 +129,10 @@ fn attributes(mut input: Input) -> Parsed<Attributes> {
             "intrinsic" if in_library => all.intrinsic = true,
             other => {
                 let feature = format!("the attribute `#[{other}]`");
-                let help = "the attributes are `#[derive(..)]` and `#[test]`";
+                let help = match other {
+                    "allow" => "a name that starts with `_` gets no warning for being unused",
+                    _ => "the attributes are `#[derive(..)]` and `#[test]`",
+                };
                 return fail(Diagnostic::unsupported(attribute.span, &feature).help(help));
             }
         }

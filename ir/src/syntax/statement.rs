@@ -21,7 +21,7 @@ pub fn block<'a>(input: Input<'a>) -> Parsed<'a, ExprId> {
 }
 
 /// The statements up to the end of the group, and the last expression if no `;` follows it.
-/// After a mistake it goes on from the next `;`, which can only end a statement.
+/// After a mistake it goes on from the next `;`, or line that can only start a statement.
 pub fn statements(mut input: Input) -> Parsed<(Vec<ExprId>, Option<ExprId>)> {
     let mut statements = Vec::new();
     while !input.at_close() {
@@ -43,11 +43,17 @@ pub fn statements(mut input: Input) -> Parsed<(Vec<ExprId>, Option<ExprId>)> {
             }
             Err(error) => {
                 input.recover(error);
-                input = input.skip_until(|it| it.kind() == Kind::Semicolon);
+                input = input.skip_tree().skip_until(is_between_statements);
             }
         }
     }
     Ok((input, (statements, None)))
+}
+
+fn is_between_statements(input: Input) -> bool {
+    use Kind::*;
+    let starts_line = input.peek().gap == Gap::Line && input.previous().kind != If;
+    input.kind() == Semicolon || starts_line && matches!(input.kind(), Let | Return | While | For)
 }
 
 /// What ended a statement.

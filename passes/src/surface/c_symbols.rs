@@ -61,6 +61,7 @@ fn clash(decls: &Decls, first: &FnDecl, second: &FnDecl) -> Option<Diagnostic> {
         Diagnostic::new(Code::ExternTypes, second.span, headline)
             .label(format!("here it is a `{}`", shown(second)))
             .secondary(first.span, format!("here it is a `{}`", shown(first)))
-            .help("make them agree, or declare it once and import that module"),
+            .help("make them agree, or declare it once and import that module")
+            .contained(),
     )
 }

@@ -100,7 +100,8 @@ fn is_complete(solver: &Solver, decl: &ImplDecl, of_trait: TraitRef) -> Result<(
     for member in decls.traits[of_trait.id].functions.iter().map(|&id| &decls.functions[id]) {
         let is_required = matches!(member.kind, FnKind::Required | FnKind::RequiredConst);
         if is_required && decls.member(&decl.functions, member.name).is_none() {
-            return Err(lacks(Code::MissingMethod, format!("`{}`", member.name), member.span));
+            let name = format!("`{}`", member.name);
+            return Err(lacks(Code::MissingMethod, name, member.span).contained());
         }
     }
     Ok(())

@@ -40,7 +40,7 @@ pub const PASS: Pass = Pass {
     run: Run::SurfaceProgram(run),
 };
 
-const DERIVABLE: [Lang; 8] = [
+pub(super) const DERIVABLE: [Lang; 8] = [
     Lang::Copy,
     Lang::Clone,
     Lang::Default,

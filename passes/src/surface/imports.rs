@@ -10,7 +10,7 @@
 //! first to name, so each is loaded once and a cycle does no harm. The modules are then sorted by
 //! path, which leaves no trace of the order of imports or of the timing of threads.
 
-mod find;
+pub(super) mod find;
 #[cfg(test)]
 mod tests;
 

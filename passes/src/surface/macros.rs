@@ -36,6 +36,7 @@ mod template;
 mod tests;
 
 use rayon::prelude::*;
+use vx_ir::Sources;
 use vx_ir::decls::{ModuleId, Package};
 use vx_ir::surface::{Item, Program};
 
@@ -67,6 +68,15 @@ fn run(program: &mut Program, cx: &mut Cx) {
     });
     let errors: Vec<Diagnostic> = errors.collect();
     cx.diagnostics.extend(errors);
+}
+
+/// Expands the standard library on this thread, for the catalog. Its mistakes go unreported.
+pub(super) fn expand_quietly(program: &mut Program, sources: &Sources) {
+    let Ok(macros) = Macros::collect(program) else { return };
+    for (index, module) in program.modules.iter_mut().enumerate() {
+        let bytes = sources[module.file].text.len();
+        Expander::new(&macros, ModuleId::new(index), module, bytes).expand(module);
+    }
 }
 
 /// From a macro's name to the last token of its templates. Lints keep out of these.

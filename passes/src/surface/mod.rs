@@ -2,12 +2,14 @@
 
 mod build;
 pub mod c_symbols;
+mod catalog;
 pub mod check_impls;
 pub mod declare;
 pub mod derive;
 mod derive_methods;
 pub mod desugar;
 pub mod finite_types;
+mod habits;
 pub mod imports;
 pub mod infer;
 pub mod macros;

@@ -41,7 +41,8 @@ fn run(program: &mut Program, cx: &mut Cx) {
                     .label(format!("neither the trait nor the type is the {owner}'s own"))
                     .help(format!(
                         "wrap `{ty}` in a struct of your own, and implement the trait for that"
-                    )),
+                    ))
+                    .contained(),
             );
         }
     }

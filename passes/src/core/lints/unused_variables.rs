@@ -56,10 +56,18 @@ fn run(body: &Body, cx: &mut FnCx) {
         }
         let Some((name, span)) = users_variable(body, local, cx) else { continue };
         let state = if assignments > 0 { "assigned, but never read" } else { "never used" };
-        let help = match fields.get_or_insert_with(|| named_after_fields(body, cx)).contains(local)
-        {
-            true => format!("if that is intended, write `{name} : _`"),
-            false => format!("if that is intended, name it `_{name}`"),
+        let adt = cx.decls.adt_of(body.locals[local].ty.without_references());
+        let help = match adt {
+            Some(adt) if adt.is_enum() && adt.variants.values().any(|it| it.name == name) => {
+                format!(
+                    "a bare name matches everything; for the variant, write `{}::{name}`",
+                    adt.name
+                )
+            }
+            _ if fields.get_or_insert_with(|| named_after_fields(body, cx)).contains(local) => {
+                format!("if that is intended, write `{name} : _`")
+            }
+            _ => format!("if that is intended, name it `_{name}`"),
         };
         let headline = format!("the variable `{name}` is {state}");
         cx.report(Diagnostic::new(Code::UnusedVariable, span, headline).help(help));

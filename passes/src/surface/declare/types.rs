@@ -19,7 +19,7 @@ pub(super) fn declare(decls: &mut Decls, syntax: &Syntax, cx: &mut Cx) {
         }
     }
     for (id, it) in &syntax.adts {
-        cx.diagnostics.extend(declare_adt(decls, id, it));
+        cx.diagnostics.extend(declare_adt(decls, id, it).into_iter().map(Diagnostic::contained));
     }
     for (id, it) in &syntax.impls {
         cx.diagnostics.extend(declare_impl(decls, id, it));
@@ -38,7 +38,7 @@ fn declare_aliases(decls: &mut Decls, syntax: &Syntax, cx: &mut Cx) {
             scope.lower_generics(&alias.generics);
             let ty = scope.lower(&alias.ty);
             if !ty.has_unknowns() {
-                cx.diagnostics.append(&mut scope.errors);
+                cx.diagnostics.extend(scope.errors.into_iter().map(Diagnostic::contained));
                 decls.aliases[id].ty = ty;
             }
             ty.has_unknowns()

@@ -57,6 +57,14 @@ pub fn built_in(path: &str) -> Option<Found> {
     Some(Found { package: Package::Library, shown_as: format!("stdlib/{name}"), text })
 }
 
+/// The paths of the built-in modules that a program can import, in order.
+pub fn built_in_paths() -> Vec<String> {
+    let mut paths = Vec::new();
+    library_modules(&LIBRARY, &mut paths);
+    paths.sort();
+    paths
+}
+
 impl Search<'_> {
     pub fn module(&self, path: Symbol) -> Result<Found, Failure> {
         if let Some((name, file)) = self.in_package(&path) {
@@ -92,8 +100,7 @@ impl Search<'_> {
                 Diagnostic::unsupported(span, &format!("the library module `{path}`"))
             }
             Failure::Missing(file) => {
-                let mut known = siblings(path, file);
-                library_modules(&LIBRARY, &mut known);
+                let known = [siblings(path, file), built_in_paths()].concat();
                 let file = file.display();
                 let note = match package {
                     Some((name, _)) => format!("`{name}` is a package, and has no {file}"),

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use vx_ir::decls::ModuleId;
+use vx_ir::diagnostic::nearest;
 use vx_ir::source::FileId;
 use vx_ir::surface::{Ident, Item, Program};
 use vx_ir::{Code, Diagnostic, EntityRef, EntitySet, PrimaryMap, Symbol};
@@ -84,12 +85,12 @@ impl Macros {
             let headline = format!("`{}!` can only be called inside a function", name.name);
             return Diagnostic::new(Code::BadMacroCall, name.span, headline);
         }
-        Diagnostic::new(
-            Code::BadMacroCall,
-            name.span,
-            format!("there is no macro `{}!`", name.name),
-        )
-        .suggest(&name.name, known)
+        let headline = format!("there is no macro `{}!`", name.name);
+        let error = Diagnostic::new(Code::BadMacroCall, name.span, headline);
+        match nearest(&name.name, known) {
+            Some(other) => error.help(format!("did you mean `{other}!`?")),
+            None => error,
+        }
     }
 }
 

@@ -149,7 +149,12 @@ impl Resolver<'_> {
             }
             _ => {}
         }
-        let what = if code == Code::UnknownFunction { "function" } else { "variable" };
+        let what = match code {
+            _ if enum_of_bare_variant(name.name).is_some() => "variant",
+            Code::UnknownFunction => "function",
+            Code::UnknownVariant => "variant",
+            _ => "variable",
+        };
         let error =
             Diagnostic::new(code, name.span, format!("there is no {what} `{}` here", name.name));
         if let Some(owner) = enum_of_bare_variant(name.name) {
@@ -159,8 +164,38 @@ impl Resolver<'_> {
         if let Some(ended) = self.locals.values().rev().find(|local| local.key() == name.key()) {
             return error.secondary(ended.span, "the scope of this one has ended");
         }
+        if let Some(advice) = self.longer_form(name.name) {
+            return error.help(advice);
+        }
         let locals = self.visible.keys().filter(|(_, mark)| *mark == 0).map(|(name, _)| *name);
         self.scope.with_advice(error, name, Namespace::Values, locals)
+    }
+
+    /// Advice on a name that exists, but not bare: a member of `Self`, a variant or a type.
+    fn longer_form(&self, name: Symbol) -> Option<String> {
+        let decls = self.scope.decls;
+        if let Some(ty) = self.scope.self_ty {
+            let own = decls.inherent_by_name.get(&(name, ty.head())).and_then(|it| it.first());
+            if let Some(&function) = own {
+                let owner = if decls.functions[function].has_self { "self." } else { "Self::" };
+                return Some(format!("write `{owner}{name}(..)`"));
+            }
+            let own = decls.adt_of(ty).filter(|adt| !adt.is_enum());
+            if own.is_some_and(|adt| {
+                adt.variants[VariantId::ONLY].fields.iter().any(|it| it.name == name)
+            }) {
+                return Some(format!("it is a field: write `self.{name}`"));
+            }
+        }
+        let sees = &decls.modules[self.scope.module].sees;
+        decls.adts.values().filter(|adt| sees.contains(adt.module)).find_map(|adt| {
+            if adt.name == name {
+                Some(format!("it is a type: write `{name} {{ .. }}` or `{name}::name`"))
+            } else {
+                let has_it = adt.variants.values().any(|variant| variant.name == name);
+                has_it.then(|| format!("it is a variant: write `{}::{name}`", adt.name))
+            }
+        })
     }
 
     pub(super) fn fail(&mut self, error: Diagnostic) -> Res {

@@ -119,7 +119,13 @@ impl Scope<'_> {
             [] => {
                 let headline =
                     format!("no bound on `{shown}` gives it a type `{}`", name.name.name);
-                Diagnostic::new(Code::UnknownAssociatedType, span, headline)
+                let error = Diagnostic::new(Code::UnknownAssociatedType, span, headline);
+                match name.name.name.as_str() {
+                    "consts" => {
+                        error.help(format!("declare it: `const PI : {shown} = 3.141592653589793;`"))
+                    }
+                    _ => error,
+                }
             }
             _ => {
                 let headline =

@@ -5,8 +5,10 @@ use vx_ir::surface::Ident;
 use vx_ir::{Code, Diagnostic, Lang, Span, Symbol};
 
 use super::Scope;
+use crate::surface::catalog::{self, Entry};
+use crate::surface::habits;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Namespace {
     /// Structs, enums, aliases and traits.
     Types,
@@ -105,14 +107,26 @@ impl Scope<'_> {
                         return private_function(decls, id, name.span);
                     }
                 }
-                _ => return error.help(format!("add `import {};`", decls.modules[module].path)),
+                _ => return error.needs_import(&import_of(decls, module)),
             }
+        }
+        if let Some(module) = catalog::module_with(Entry::Item(namespace, name.name)) {
+            return error.needs_import(&catalog::usual_import(&module));
+        }
+        if let Some(advice) = habits::for_name(&name.name, namespace) {
+            return error.help(advice);
         }
         let visible = decls.items_by_name.iter().filter_map(|(name, items)| {
             items.iter().any(|&(module, def)| fits(def) && sees(module)).then_some(*name)
         });
         error.suggest(&name.name, visible.chain(nearby).map(|name| name.as_str()))
     }
+}
+
+/// What a program should import to see `module`.
+pub fn import_of(decls: &Decls, module: ModuleId) -> String {
+    let path = decls.modules[module].path;
+    if decls.is_library(module) { catalog::usual_import(&path) } else { path.to_string() }
 }
 
 /// The module of the macro that wrote `name`, if that is not `current`.

@@ -34,9 +34,13 @@ impl Checker<'_> {
 
     pub(super) fn coerce(&mut self, expr: ExprId, wanted: Ty, site: Site) -> ExprId {
         self.try_coerce(expr, wanted).unwrap_or_else(|| {
+            // A type with a misspelt part fits nothing, and that is already reported.
+            let is_moot = [self.exprs[expr].ty, wanted]
+                .iter()
+                .any(|&ty| self.unknowns.resolve(ty).has_errors());
             let error = self.mismatch(expr, wanted, site);
             self.unknowns.assume_equal(wanted, Ty::ERROR);
-            self.fail(error)
+            if is_moot { self.error(self.exprs.origin(expr)) } else { self.fail(error) }
         })
     }
 
@@ -127,6 +131,11 @@ impl Checker<'_> {
                 let headline =
                     "this must not finish: it has to `return`, `break`, `continue` or panic";
                 return Diagnostic::new(Code::BranchTypes, origin.span, headline);
+            }
+            Site::Condition if matches!(self.exprs[expr].kind, ExprKind::Assign(..)) => {
+                let headline = "a condition must be `bool`, but this is an assignment";
+                return Diagnostic::new(Code::LogicOperands, origin.span, headline)
+                    .help("to compare, write `==`");
             }
             Site::Let => (Code::LetType, "this value"),
             Site::Assignment => (Code::LetType, "the assigned value"),

@@ -14,6 +14,8 @@ use crate::surface::unify::is_primitive;
 pub(super) struct Loop {
     name: Option<Ident>,
     label: LabelId,
+    /// `false` for what was a `while` or a `for`.
+    has_value: bool,
     /// The values of its `break`s.
     exits: Branches,
 }
@@ -199,7 +201,7 @@ impl Checker<'_> {
             expect: hint.map_or(Expect::Anything, Expect::Type),
             agreed: origin.sugar.map(|_| Ty::VOID),
         };
-        self.frame.loops.push(Loop { name, label, exits });
+        self.frame.loops.push(Loop { name, label, has_value: origin.sugar.is_none(), exits });
         let body = self.check(body, Expect::Discarded);
         let ty = self.frame.loops.pop().expect("pushed above").exits.ty();
         self.add(origin, ExprKind::Loop(label, body), ty)
@@ -214,7 +216,14 @@ impl Checker<'_> {
         let Some(index) = self.enclosing_loop("break", name, origin.span) else {
             return self.error_with(origin, value.as_slice());
         };
-        let Loop { label, exits, .. } = self.frame.loops[index];
+        let Loop { label, has_value, exits, .. } = self.frame.loops[index];
+        if value.is_some() && !has_value {
+            let headline = "a `while` or a `for` has no value, so its `break` cannot give one";
+            self.report(
+                Diagnostic::new(Code::BranchTypes, origin.span, headline).help("use `loop`"),
+            );
+            return self.error_with(origin, value.as_slice());
+        }
         let expect = exits.agreed.map_or(exits.expect, Expect::Type);
         let checked = value.map(|value| self.check(value, expect));
         // The value may itself have held a `break`.

@@ -150,7 +150,9 @@ impl Checker<'_> {
             return None;
         }
         let Some((depth, found)) = self.probe(layers, query) else {
-            return Some((layers.len() - 1, self.no_such_member(innermost, query, origin)?));
+            // Nobody who calls a method on text means one of its first byte.
+            let depth = layers.iter().position(|&ty| ty == Ty::TEXT).unwrap_or(layers.len() - 1);
+            return Some((depth, self.no_such_member(layers[depth], query, origin)?));
         };
         if let [first, second, ..] = found[..] {
             let error = self.ambiguous(layers[depth], query.name, [first, second]);
@@ -327,19 +329,9 @@ impl Checker<'_> {
             Some(_) => (Code::UnknownVariant, "variant"),
             None => (Code::UnknownMethod, if query.needs_self { "method" } else { "function" }),
         };
-        let importable = hidden.iter().find(|it| self.solver.may_hold(it.1)).map(|it| it.0);
-        let advice = match (inherent.first().map(|&it| &decls.functions[it]), importable) {
-            (Some(decl), _) if !decl.has_self && query.needs_self => Some(format!(
-                "it takes no `self`: call it as `{}::{}(..)`",
-                decls.show(ty),
-                name.name
-            )),
-            (_, Some(function)) => Some(format!(
-                "add `import {};`",
-                decls.modules[decls.functions[function].module].path
-            )),
-            _ => None,
-        };
+        let importable = hidden.iter().filter(|it| self.solver.may_hold(it.1)).map(|it| it.0);
+        let namesake = inherent.iter().copied().chain(importable).next();
+        let advice = self.advice_on_member(ty, name.name, query.needs_self, namesake);
         let inherent_names =
             decls.inherent_by_name.keys().filter(|key| key.1 == ty.head()).map(|key| key.0);
         let in_traits = |&it: &Symbol| {
@@ -353,7 +345,7 @@ impl Checker<'_> {
         };
         self.lacks(ty, code, name.span, format!("has no {what} `{}`", name.name), |error| {
             match advice {
-                Some(advice) => error.help(advice),
+                Some(advice) => advice.add_to(error),
                 None => error.suggest(&name.name, known.iter().map(|name| name.as_str())),
             }
         });

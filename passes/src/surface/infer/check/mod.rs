@@ -1,5 +1,6 @@
 //! Checks one function. Each file adds the rules for one family of forms to [`Checker`].
 
+mod advice;
 mod calls;
 mod closures;
 mod coerce;

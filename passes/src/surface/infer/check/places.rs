@@ -105,8 +105,11 @@ impl<'a> Checker<'a> {
             self.follow(base, |this, ty| this.field_names(ty).any(|it| it == name.name));
         let (decls, names) = (self.decls, self.field_names(ty));
         let Some(index) = names.clone().position(|field| field == name.name) else {
-            let advise =
-                |error: Diagnostic| error.suggest(&name.name, names.map(|name| name.as_str()));
+            let is_method = decls.inherent_by_name.contains_key(&(name.name, ty.head()));
+            let advise = |error: Diagnostic| match is_method {
+                true => error.help(format!("it is a method: write `.{}(..)`", name.name)),
+                false => error.suggest(&name.name, names.map(|name| name.as_str())),
+            };
             self.lacks(
                 ty,
                 Code::UnknownField,

@@ -43,7 +43,12 @@ impl Checker<'_> {
         let failed = failed.map(|ty| self.unknowns.resolve(ty));
         let asked = root.unwrap_or(failed).map(|ty| self.unknowns.resolve(ty));
         if !failed.types().any(Ty::has_errors) {
-            let error = self.describe(failed, asked, obligation);
+            let mut error = self.describe(failed, asked, obligation);
+            if let (Predicate::Holds(it), None) = (failed, &error.help)
+                && let Some(advice) = self.advice_to_derive(it.self_ty(), it.id)
+            {
+                error = error.help(advice);
+            }
             let is_repeat = self.diagnostics.last().is_some_and(|last| last.span == error.span);
             self.diagnostics.extend((!is_repeat).then_some(error));
         }
@@ -71,7 +76,9 @@ impl Checker<'_> {
                 let error =
                     error(Code::BadTry, format!("`?` cannot return this failure as `{ty}`"))
                         .secondary(self.frame.result_span, "the result type is decided here");
-                if failed == asked { error } else { error.note(self.explain(failed)) }
+                let advice = "`?` on a `Result` needs a function that returns a `Result`, \
+                              and on an `Option` one that returns an `Option`";
+                error.note(if failed == asked { advice.into() } else { self.explain(failed) })
             }
             _ if cause.origin.sugar == Some(Sugar::For) => {
                 error(Code::NotIterable, format!("`for` cannot loop over `{ty}`"))
@@ -104,8 +111,14 @@ impl Checker<'_> {
                     _ if self.is_wrong_signature(failed) => Code::ClosureArguments,
                     _ => Code::UnmetBound,
                 };
-                let error = error(code, self.explain(failed))
-                    .secondary(decl.span, format!("`{}` needs `{}`", decl.name, decls.show(asked)));
+                let mut error = error(code, self.explain(failed));
+                // A desugaring, a macro of the library or a `derive` may have written the call.
+                if cause.origin.sugar == Some(Sugar::Derive) {
+                    error = error.label("to derive this, every field must have it");
+                } else if self.sources.text(cause.origin.span).contains(decl.name.as_str()) {
+                    let need = format!("`{}` needs `{}`", decl.name, decls.show(asked));
+                    error = error.secondary(decl.span, need);
+                }
                 match failed {
                     Predicate::Holds(it) if is_generic(it.self_ty()) => {
                         error.help(format!("add the bound `{}`", decls.show(failed)))
