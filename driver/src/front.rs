@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use vx_ir::decls::{Decls, FnId};
+use vx_ir::decls::{AdtKind, Decls, FnId};
+use vx_ir::diagnostic::name_closures_by_place;
 use vx_ir::program::Program;
 use vx_ir::{Diagnostic, EntityRef, EntitySet, Symbol, cfg, core, surface};
 use vx_passes::pass::{Cx, FnCx};
@@ -42,7 +43,10 @@ pub(crate) fn run(
             // The other functions still get the checks that they would have had in a fused run.
             Some(_) if fuses_with_next(done) => {}
             Some(_) if done < count && front.can_still_check_types(&program) => {}
-            Some(step) => return Err(Failure::Refused { step }),
+            Some(step) => {
+                front.name_closures(&program);
+                return Err(Failure::Refused { step });
+            }
             None => {
                 if request.verify_each && done > steps.start {
                     front.verify(&program, done)?;
@@ -79,6 +83,17 @@ impl Front<'_> {
     fn can_still_check_types(&self, program: &Ir) -> bool {
         let is_contained = |it: &Diagnostic| it.is_contained || !it.is_error();
         matches!(program, Ir::Surface(_)) && self.cx.diagnostics.iter().all(is_contained)
+    }
+
+    /// By now a closure is a struct with a made-up name, which any pass may have put in an error.
+    fn name_closures(&mut self, program: &Ir) {
+        let (Ir::Core(core::Program { decls, .. }) | Ir::Cfg(cfg::Program { decls, .. })) = program
+        else {
+            return;
+        };
+        let closures = decls.adts.iter().filter(|(_, it)| matches!(it.kind, AdtKind::Closure(_)));
+        let named = closures.map(|(id, it)| (decls.show(id).to_string(), it.span)).collect();
+        name_closures_by_place(&mut self.cx.diagnostics, named, &self.cx.sources);
     }
 
     fn fuses(&self, first: usize, second: usize) -> bool {

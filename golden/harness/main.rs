@@ -2,6 +2,7 @@
 //!
 //! To add a kind of test, write a module with a `tests` function and add it to `KINDS`.
 
+mod codes;
 mod command_line;
 mod determinism;
 mod experiments;
@@ -25,6 +26,7 @@ use libtest_mimic::{Arguments, Trial};
 
 #[rustfmt::skip]
 const KINDS: &[fn() -> Vec<Trial>] = &[
+    codes::tests,
     command_line::tests,
     determinism::tests,
     experiments::tests,

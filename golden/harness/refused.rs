@@ -13,5 +13,10 @@ fn is_refused(program: &Program) {
     let ran = program.vxc(&["--verify-each"]);
     program.expect(&ran);
     assert!(ran.stderr.contains("error["), "it needs an `// error: CODE` comment");
-    snapshots::check(&program.path, &ran.stderr);
+    snapshots::check(&program.path, diagnostics_only(&ran.stderr));
+}
+
+/// Leaves out the last line, which points to `--explain` and would be the same in every snapshot.
+pub fn diagnostics_only(stderr: &str) -> &str {
+    stderr.rsplit_once("For the rule and an example").map_or(stderr, |(before, _)| before)
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use libtest_mimic::Trial;
 
-use crate::showcase;
 use crate::support::{files, has_extension, root, trials};
+use crate::{codes, showcase};
 
 pub fn tests() -> Vec<Trial> {
     trials![each_has_an_input]
@@ -43,7 +43,10 @@ fn each_has_an_input() {
         // A showcase has a folder of snapshots, and its own test finds the stale ones.
         let is_showcase = snapshot.starts_with(showcase::FOLDER);
         let stem = snapshot.parent().filter(|_| is_showcase).unwrap_or(snapshot);
-        if !["vx", "vxir", "mlir", "ll"].iter().any(|input| stem.with_extension(input).exists()) {
+        // The snapshot of a code comes from its page.
+        let page = stem.strip_prefix(codes::SNAPSHOTS).map(|it| Path::new(codes::PAGES).join(it));
+        let stem = page.as_deref().unwrap_or(stem);
+        if !["vx", "vxir", "mlir", "ll", "md"].iter().any(|it| stem.with_extension(it).exists()) {
             stale(snapshot);
         }
     }

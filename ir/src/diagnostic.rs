@@ -91,11 +91,13 @@ impl Diagnostic {
     }
 
     /// Replaces `old` in all that the diagnostic says.
-    pub fn reword(&mut self, old: &str, new: &str) {
+    fn reword(&mut self, old: &str, new: &str) {
         let Details { headline, label, secondary, notes, help, .. } = &mut *self.0;
         let labels = label.iter_mut().chain(secondary.iter_mut().map(|(_, text)| text));
         for text in [headline].into_iter().chain(labels).chain(notes).chain(help) {
-            *text = text.replace(old, new);
+            if text.contains(old) {
+                *text = text.replace(old, new);
+            }
         }
     }
 
@@ -171,6 +173,22 @@ pub fn sort(diagnostics: &mut Vec<Diagnostic>, sources: &Sources) {
     diagnostics.retain(|it| {
         it.missing_import.clone().is_none_or(|module| imports.insert((it.span.file, module)))
     });
+}
+
+/// Dumps call the type of a closure `closure#0`, which tells a user nothing. Given each such name
+/// and where that closure is, this makes the diagnostics say `{closure at 3:11}`.
+pub fn name_closures_by_place(
+    diagnostics: &mut [Diagnostic],
+    mut closures: Vec<(String, Span)>,
+    sources: &Sources,
+) {
+    // `closure#1` is the start of `closure#10`.
+    closures.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
+    for (old, span) in closures {
+        let at = sources.position(span);
+        let new = format!("{{closure at {}:{}}}", at.line, at.column);
+        diagnostics.iter_mut().for_each(|it| it.reword(&old, &new));
+    }
 }
 
 /// The name in `known` within a few edits of `wanted`. Ties go to the first in the alphabet.

@@ -11,6 +11,7 @@
 use std::collections::VecDeque;
 
 use vx_ir::cfg::{Access, BlockId, Body, Operand, Place, Rvalue, Statement};
+use vx_ir::decls::{AdtKind, CallKind, ClosureDecl};
 use vx_ir::{EntitySet, Origin};
 
 use super::describe::describe;
@@ -152,14 +153,24 @@ impl Checker<'_> {
             .secondary(declared.origin.span, "declared here with none");
         }
         let what = if gone_name == name { "it" } else { &gone_name };
-        let ty = decls.show(self.body.place_type(gone, decls));
+        let ty = self.body.place_type(gone, decls);
+        let (note, help) = match decls.adt_of(ty).map(|adt| adt.kind) {
+            Some(AdtKind::Closure(ClosureDecl { kind: CallKind::FnOnce, .. })) => (
+                "this closure gives away what it captured, so it can be used only once".into(),
+                "have it borrow the value, or give away a `.clone()`",
+            ),
+            _ => (
+                format!("`{}` is not `Copy`, so passing it by value gives it away", decls.show(ty)),
+                "lend it with `&` instead, or give away a `.clone()`",
+            ),
+        };
         let error = Diagnostic::new(
             Code::UseAfterMove,
             span,
             format!("{name} is {verb} after {what} was moved"),
         )
-        .note(format!("`{ty}` is not `Copy`, so passing it by value gives it away"))
-        .help("lend it with `&` instead, or give away a `.clone()`");
+        .note(note)
+        .help(help);
         match cause.map(|it| it.origin.span) {
             Some(moved) if moved == span => error.label("moved here, the last time round the loop"),
             Some(moved) => error.label(format!("{verb} here")).secondary(moved, "moved here"),
@@ -203,6 +214,10 @@ impl Checker<'_> {
         let (name, ty) =
             (describe(place, self.body, decls), decls.show(self.body.place_type(place, decls)));
         let (code, whence) = match obstacle {
+            // That is the closure's reference to its own captures, which the user never wrote.
+            Obstacle::Behind(pointer) if decls.lambda_of(pointer).is_some() => {
+                (Code::MoveOutOfReference, "from behind a reference".into())
+            }
             Obstacle::Behind(pointer) => {
                 (Code::MoveOutOfReference, format!("from behind a `{}`", decls.show(pointer)))
             }

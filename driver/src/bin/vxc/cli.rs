@@ -103,8 +103,8 @@ pub struct LookOptions {
     #[arg(long)]
     pub list_passes: bool,
 
-    /// Say what a pass does, and why
-    #[arg(long, value_name = "PASS")]
+    /// Explain an error or a warning, such as E4001, or say what a pass does and why
+    #[arg(long, value_name = "CODE|PASS")]
     pub explain: Option<String>,
 
     /// Print the program after these passes, or after `all`, and do not run it

@@ -2,6 +2,7 @@
 
 mod checking;
 mod cli;
+mod codes;
 mod dumps;
 mod json;
 mod report;
@@ -68,6 +69,9 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
     }
 
     match (&cli.file, &cli.look.explain) {
+        (_, Some(code)) if codes::is_code(code) => {
+            to_stdout(&codes::explain(code).map_err(Stop::BadOption)?)?
+        }
         (_, Some(pass)) => to_stdout(&report::explain(pass)?)?,
         (None, _) => to_stdout(&report::list_passes(&request.pipeline))?,
         _ if cli.look.list_passes => to_stdout(&report::list_passes(&request.pipeline))?,

@@ -33,6 +33,12 @@ pub fn diagnostics(request: &Request, outcome: &Outcome) -> Result<(), Stop> {
             ));
         }
     }
+    if let Some(first) = outcome.diagnostics.iter().find(|it| it.is_error()) {
+        to_stderr(&format!(
+            "For the rule and an example, run `vxc --explain={}`.\n",
+            first.code.text()
+        ));
+    }
     match &request.diagnostics_json {
         None => Ok(()),
         Some(None) => to_stdout(&json::record(outcome)),

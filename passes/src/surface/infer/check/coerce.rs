@@ -132,6 +132,12 @@ impl Checker<'_> {
                     "this must not finish: it has to `return`, `break`, `continue` or panic";
                 return Diagnostic::new(Code::BranchTypes, origin.span, headline);
             }
+            // The empty `else` that `if-let` supplied.
+            Site::Branch if origin.sugar == Some(Sugar::IfLet) && found_ty == Ty::VOID => {
+                let headline = "this `if let` is used as a value, but has no `else`";
+                return Diagnostic::new(Code::MissingElse, origin.span, headline)
+                    .help("add an `else` with the value for when the pattern does not match");
+            }
             Site::Condition if matches!(self.exprs[expr].kind, ExprKind::Assign(..)) => {
                 let headline = "a condition must be `bool`, but this is an assignment";
                 return Diagnostic::new(Code::LogicOperands, origin.span, headline)

@@ -1,6 +1,7 @@
 //! The end of a function: defaults, the checks that had to wait for them, and the final types.
 
-use vx_ir::core::{Body, ExprId, ExprKind, LocalId, PatKind};
+use vx_ir::core::{Body, ExprId, ExprKind, Form, LocalId, PatKind};
+use vx_ir::diagnostic::name_closures_by_place;
 use vx_ir::prim::{Constant, Prim};
 use vx_ir::traits::Predicate;
 use vx_ir::ty::{Mutability, Ty, TyKind};
@@ -45,27 +46,14 @@ impl Checker<'_> {
             let error = self.unsettled(&body);
             self.report(error);
         }
-        self.name_closures_by_place(&body);
+        if !self.diagnostics.is_empty() {
+            let closures = body.exprs.iter().filter(|(_, it)| it.form() == Form::Closure);
+            let named = closures.map(|(id, it)| (self.show(it.ty), body.exprs.span(id))).collect();
+            name_closures_by_place(&mut self.diagnostics, named, self.sources);
+        }
         let uses = Uses::of(&body, &self.solver);
         let reals = self.reals.iter().map(|&(id, ty)| (id, self.unknowns.resolve(ty))).collect();
         Checked { body, reals, diagnostics: self.diagnostics, uses, missing: self.missing }
-    }
-
-    /// Dumps call the type of a closure `closure#0`, which tells a user nothing.
-    fn name_closures_by_place(&mut self, body: &Body) {
-        if self.diagnostics.is_empty() {
-            return;
-        }
-        let closures = body.exprs.iter().filter(|(_, it)| matches!(it.kind, ExprKind::Closure(_)));
-        let mut names: Vec<_> =
-            closures.map(|(id, it)| (self.decls.show(it.ty).to_string(), id)).collect();
-        // `closure#1` is the start of `closure#10`.
-        names.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
-        for (old, id) in names {
-            let at = self.sources.position(body.exprs.span(id));
-            let new = format!("{{closure at {}:{}}}", at.line, at.column);
-            self.diagnostics.iter_mut().for_each(|it| it.reword(&old, &new));
-        }
     }
 
     /// An inferred bound may not mention an unknown. The result of an inferred call that nothing
