@@ -5,9 +5,8 @@
 //! are passed alike, so they count as equal.
 //!
 //! The standard library's declarations are its own business. A program cannot see which functions
-//! the runtime calls, and each call is made with the types that its own module gave.
-
-use std::collections::hash_map::Entry;
+//! the runtime calls, and each call is made with the types that its own module gave. But a
+//! function that the program exports replaces C's for everyone, so it must fit those calls too.
 
 use rustc_hash::FxHashMap;
 use vx_ir::decls::{Decls, FnDecl, FnKind, Linkage};
@@ -27,22 +26,32 @@ pub const PASS: Pass = Pass {
 
 fn run(program: &mut Program, cx: &mut Cx) {
     let decls = &*program.decls;
-    let (mut first_by_name, mut definitions) = (FxHashMap::default(), FxHashMap::default());
-    for decl in decls.functions.values() {
-        let is_exported = decl.linkage == Linkage::Exported;
-        if !(is_exported || decl.kind == FnKind::Foreign) || decls.is_library(decl.module) {
-            continue;
-        }
-        if is_exported && let Some(first) = definitions.insert(decl.name, decl.span) {
-            let headline = format!("two functions are exported to C as `{}`", decl.name);
-            let error = Diagnostic::new(Code::DefinedTwice, decl.span, headline);
-            cx.report(error.secondary(first, "the other is here").help("rename one of them"));
-        } else {
-            match first_by_name.entry(decl.name) {
-                Entry::Vacant(entry) => _ = entry.insert(decl),
-                Entry::Occupied(first) => cx.diagnostics.extend(clash(decls, first.get(), decl)),
+    let is_named_in_c =
+        |decl: &&FnDecl| decl.linkage == Linkage::Exported || decl.kind == FnKind::Foreign;
+    let (library, own): (Vec<_>, Vec<_>) = decls
+        .functions
+        .values()
+        .filter(is_named_in_c)
+        .partition(|decl| decls.is_library(decl.module));
+
+    let main = decls.main.map(|main| &decls.functions[main]);
+    let mut definitions: FxHashMap<_, _> = main.map(|it| (it.name, it.span)).into_iter().collect();
+    let mut first_by_name = FxHashMap::default();
+    for decl in own {
+        if decl.linkage == Linkage::Exported {
+            if let Some(first) = definitions.insert(decl.name, decl.span) {
+                let headline = format!("two functions are exported to C as `{}`", decl.name);
+                let error = Diagnostic::new(Code::DefinedTwice, decl.span, headline);
+                cx.report(error.secondary(first, "the other is here").help("rename one of them"));
+                continue;
             }
+            let replaced = library.iter().find(|it| it.name == decl.name);
+            let error = replaced.and_then(|replaced| clash(decls, replaced, decl));
+            cx.diagnostics
+                .extend(error.map(|it| it.help("rename it, or the library will call it")));
         }
+        let first = *first_by_name.entry(decl.name).or_insert(decl);
+        cx.diagnostics.extend(clash(decls, first, decl));
     }
 }
 

@@ -1,4 +1,4 @@
-//! Diagnostics as JSON, for editors and scripts. docs/command-line.md describes the record.
+//! Diagnostics as JSON, for editors and scripts. docs/diagnostics.md describes the record.
 
 use serde_json::{Value, json};
 use vx_ir::{Diagnostic, Sources, Span};

@@ -44,7 +44,10 @@ pub(super) fn add(
         rounds[function] += 1;
         match extend(Arc::make_mut(decls), function, &missing, rounds[function]) {
             Ok(in_impl) => {
-                cx.diagnostics.extend(warnings(decls, function, &missing));
+                // The bound may be written after all, with a name that was not found.
+                if !checked.diagnostics.iter().any(|it| it.code == Code::UnknownTrait) {
+                    cx.diagnostics.extend(warnings(decls, function, &missing));
+                }
                 changed.insert(function);
                 an_impl_changed |= in_impl;
             }

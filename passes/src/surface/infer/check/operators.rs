@@ -196,6 +196,16 @@ impl Checker<'_> {
             error = error.secondary(self.exprs.span(operands[1]), format!("`{right}`"));
         }
         match self.conversion(b, a) {
+            // Only the user knows which of two numbers can be converted without loss.
+            Some(_)
+                if !in_range
+                    && is_primitive(self.unknowns.shallow(a))
+                    && is_primitive(self.unknowns.shallow(b)) =>
+            {
+                self.report(
+                    error.help("numbers never convert by themselves: convert one with `as`"),
+                )
+            }
             Some(how) if !in_range => self.report(error.help(how)),
             _ => self.report(error),
         }
