@@ -60,7 +60,7 @@ pub fn method(adt: &Adt, of_trait: Lang, span: Span) -> Option<Function> {
         name: Ident::new(name, span),
         kind: FunctionKind::Plain,
         attributes: Default::default(),
-        visibility: Visibility::Private,
+        visibility: Visibility::Public,
         is_unsafe: false,
         generics: Default::default(),
         receiver: None,
