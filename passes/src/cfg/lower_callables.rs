@@ -128,6 +128,10 @@ impl Lowerer<'_> {
                     None => Operand::Move(place),
                     Some(mutability) if given == ty.reference(mutability) => callable,
                     Some(mutability) => {
+                        // The call gets a copy, and what it changes must not reach the original.
+                        if given == ty && matches!(callable, Operand::Copy(_)) {
+                            place = self.compute(body, Rvalue::Use(callable), ty, origin);
+                        }
                         let borrowed = self.compute(
                             body,
                             Rvalue::Borrow(mutability, place),

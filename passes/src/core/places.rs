@@ -1,6 +1,7 @@
 //! Helpers for passes that use one expression more than once.
 
 use vx_ir::core::{Expr, ExprId, ExprKind, Local, LocalId, Pat, PatKind};
+use vx_ir::prim::{BinaryOp, Constant, Prim};
 use vx_ir::tree::{Builder, Node, Tree};
 use vx_ir::ty::Ty;
 use vx_ir::{Origin, PrimaryMap};
@@ -74,10 +75,18 @@ pub fn declare(ir: &mut Tree<Expr>, locals: &Locals, local: LocalId, value: Expr
     ir.add(locals[local].origin, statement.of(Ty::VOID))
 }
 
-/// Whether evaluating `expr` may change something.
+/// Whether evaluating `expr` may change something, or stop the program.
 pub fn has_effects(exprs: &Tree<Expr>, expr: ExprId) -> bool {
     use ExprKind::*;
+    let prim = exprs[expr].ty.as_prim();
     let mut has = match exprs[expr].kind {
+        Index(whole, _) if exprs[whole].ty.pointee().is_none() => true,
+        Cast(_) if prim == Some(Prim::Usize) => true,
+        Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor)
+            if prim.is_some_and(|ty| may_trap_as_divisor(&exprs[divisor], ty)) =>
+        {
+            true
+        }
         Constant(_) | Function(_) | Local(_) | Deref(_) | Field(..) | Index(..) => false,
         Tag(_) | Cast(_) | Borrow(vx_ir::ty::Mutability::Shared, _) | Construct(..) => false,
         // On other types, an operator may still stand for a call.
@@ -86,4 +95,12 @@ pub fn has_effects(exprs: &Tree<Expr>, expr: ExprId) -> bool {
     };
     exprs[expr].for_each_child(|child| has = has || has_effects(exprs, child));
     has
+}
+
+fn may_trap_as_divisor(divisor: &Expr, ty: Prim) -> bool {
+    match divisor.kind {
+        _ if ty.is_float() => false,
+        ExprKind::Constant(Constant::Scalar(value)) => matches!(value.signed(ty), 0 | -1),
+        _ => true,
+    }
 }
