@@ -1,7 +1,7 @@
 //! Runs Core and Cfg programs, generic or not, and stops at the first misuse of memory.
 //!
 //! When a function is first called at some types, `translate` works out all that the types decide
-//! (sizes, offsets, which impl) and leaves a list of operations on bytes. There is one translator
+//! (sizes, offsets, which impl, what a drop does) and leaves a list of operations on bytes. There is one translator
 //! for each IR, and neither relies on a pass, so the two sides of a pass can be compared. All that
 //! comes after is shared:
 //!
@@ -87,7 +87,8 @@ impl<'a> Interpreter<'a> {
         sources: &'a Sources,
     ) -> Interpreter<'a> {
         let has_implicit_checks = !facts.contains(&Fact::NoImplicitChecks);
-        Interpreter { subject: Subject::of_cfg(program), sources, has_implicit_checks }
+        let subject = Subject::of_cfg(program, facts.contains(&Fact::ExactDrops));
+        Interpreter { subject, sources, has_implicit_checks }
     }
 
     /// Calls a function that the program reaches, or evaluates a const. `args` must have the types

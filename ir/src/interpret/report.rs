@@ -68,6 +68,7 @@ impl Machine<'_> {
     fn misuse(&self, Misuse { problem, access, pointer, size }: Misuse) -> Diagnostic {
         let allocation = self.memory.allocation(pointer);
         let is_variable = allocation.is_some_and(|it| matches!(it.kind, Kind::Variable { .. }));
+        let of = if access == Access::Write { "to" } else { "of" };
         let (code, headline) = match (problem, access) {
             (Problem::NoAllocation | Problem::Forbidden, Access::Free) => {
                 (Code::BadFree, "free of a pointer that is not the start of a heap block".into())
@@ -76,11 +77,12 @@ impl Machine<'_> {
                 let kind = if pointer.0 < NULL_PAGE { "null" } else { "made-up" };
                 (Code::NullPointer, format!("{access} through a {kind} pointer"))
             }
-            (Problem::Freed, _) if is_variable => {
-                (Code::UseAfterFree, format!("{access} of a variable whose function has returned"))
-            }
+            (Problem::Freed, _) if is_variable => (
+                Code::UseAfterFree,
+                format!("{access} {of} a variable whose function has returned"),
+            ),
             (Problem::Freed, Access::Free) => (Code::BadFree, "this memory is freed twice".into()),
-            (Problem::Freed, _) => (Code::UseAfterFree, format!("{access} of freed memory")),
+            (Problem::Freed, _) => (Code::UseAfterFree, format!("{access} {of} freed memory")),
             (Problem::OutOfBounds, _) => (Code::OutOfBounds, format!("{access} out of bounds")),
             (Problem::Unset, _) => (Code::Uninitialised, "read of uninitialised memory".into()),
             (Problem::Forbidden, Access::Call) => {

@@ -276,9 +276,19 @@ fn on_floats(name: &str, ty: Prim) -> Option<Compute> {
         "arith.remf" => BinaryOp::Rem,
         _ if ty == Prim::F32 => return at!(f32),
         _ if ty == Prim::F64 => return at!(f64),
-        _ => return None,
+        // LLVM computes with a 16-bit float in an `f32`, but that would round a fused sum twice.
+        "math.fma" => return widened(name, ty, Prim::F64),
+        _ => return widened(name, ty, Prim::F32),
     };
     Some(Box::new(move |_, _, [a, b, _]| {
         op.apply(ty, ty.wrap(a), ty.wrap(b)).ok().map(Scalar::bits)
+    }))
+}
+
+fn widened(name: &str, ty: Prim, wide: Prim) -> Option<Compute> {
+    let compute = on_floats(name, wide)?;
+    let convert = |bits, from: Prim, to: Prim| to.float(from.wrap(bits).float(from)).bits();
+    Some(Box::new(move |from, to, operands| {
+        Some(convert(compute(from, to, operands.map(|it| convert(it, ty, wide)))?, wide, ty))
     }))
 }

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::drops::Moves;
+use super::places::Place;
 use super::{Routines, Static};
 use crate::decls::{Callee, VariantId};
 use crate::inline_mlir::InlineMlir;
@@ -21,8 +23,9 @@ pub struct Assembler<'r, 'a> {
     pub span: Span,
     /// For each variable that is borrowed, the slot that keeps its address.
     pub addresses: FxHashMap<Slot, Slot>,
+    pub moves: Moves,
+    pub instructions: Vec<Instruction>,
     memory: &'r mut Memory,
-    instructions: Vec<Instruction>,
     labels: PrimaryMap<Label, usize>,
     params: Vec<Slot>,
     constants: FxHashMap<(Scalar, Prim), Slot>,
@@ -37,13 +40,14 @@ pub fn held_as(ty: Ty) -> Prim {
 impl<'r, 'a> Assembler<'r, 'a> {
     pub fn new(routines: &'r mut Routines<'a>, memory: &'r mut Memory, instance: Callee) -> Self {
         let span = routines.solver.decls.functions[instance.function].span;
-        let (addresses, instructions, labels, params, constants) = Default::default();
+        let (addresses, moves, instructions, labels, params, constants) = Default::default();
         let frame_size = 0;
         Assembler {
             routines,
             instance,
             span,
             addresses,
+            moves,
             memory,
             instructions,
             labels,
@@ -55,6 +59,7 @@ impl<'r, 'a> Assembler<'r, 'a> {
 
     pub fn finish(mut self, result: Ty) -> Code {
         self.unreachable();
+        self.complete_drops();
         let size = self.frame_size as usize;
         let frame = (size <= MAX_STACK).then(|| {
             let mut frame = Bytes::unset(size);
@@ -93,6 +98,14 @@ impl<'r, 'a> Assembler<'r, 'a> {
         self.bind(next);
     }
 
+    /// Jumps unless `tag` is the number of `variant`.
+    pub fn jump_unless_variant(&mut self, tag: Slot, variant: VariantId, target: Label) {
+        let (number, next) = (Prim::U32.wrap(variant.index() as u128), self.label());
+        let cases = [(number, next)].into();
+        self.emit(Op::Switch { value: tag, ty: Prim::U32, cases, otherwise: target });
+        self.bind(next);
+    }
+
     pub fn unreachable(&mut self) {
         self.emit(Op::Halt(Halt::Undefined("control came where it never can".into())));
     }
@@ -109,8 +122,9 @@ impl<'r, 'a> Assembler<'r, 'a> {
         slot
     }
 
-    /// Says that the next argument of a call goes to `slot`.
-    pub fn add_param(&mut self, slot: Slot) {
+    /// Says that the next argument of a call goes to `variable`.
+    pub fn add_param(&mut self, variable: Place) {
+        let slot = self.read(variable);
         self.params.push(slot);
     }
 

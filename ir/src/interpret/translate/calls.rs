@@ -3,7 +3,7 @@
 use super::assembler::Assembler;
 use super::places::Place;
 use super::{Source, Static};
-use crate::decls::{AdtKind, Callee, FnKind, Intrinsic, VariantId};
+use crate::decls::{AdtKind, CallKind, Callee, FnKind, Intrinsic, VariantId};
 use crate::interpret::builtins::Builtin;
 use crate::interpret::code::{Call, Code, Halt, Op, Slot};
 use crate::prim::Prim;
@@ -17,7 +17,7 @@ impl Assembler<'_, '_> {
         }
     }
 
-    fn call_routine(&mut self, to: Slot, source: Source, args: Vec<Slot>) {
+    pub fn call_routine(&mut self, to: Slot, source: Source, args: Vec<Slot>) {
         let routine = self.routines.id(source);
         self.emit(Op::Call(Call::Direct { to, routine, args: args.into() }));
     }
@@ -25,30 +25,38 @@ impl Assembler<'_, '_> {
     /// Calls a function of C, of the runtime or of the compiler. `false` if it is none of those.
     fn call_without_body(&mut self, to: Slot, callee: Callee, args: &[Slot]) -> bool {
         let decl = &self.routines.solver.decls.functions[callee.function];
-        let builtin = |function| Op::Call(Call::Builtin { to, function, args: args.into() });
-        let op = match (self.routines.subject.runtime.get(&callee.function), decl.kind) {
-            (Some(&function), _) => builtin(function),
+        let builtin = match (self.routines.subject.runtime.get(&callee.function), decl.kind) {
+            (Some(&function), _) => Some(function),
             (_, FnKind::Foreign) => Builtin::of_c(&decl.name, args.len())
-                .filter(|_| takes_and_gives_words(decl.signature))
-                .map_or_else(
-                    || {
-                        Op::Halt(Halt::Unsupported(
-                            format!("the C function `{}`", decl.name).into(),
-                        ))
-                    },
-                    builtin,
-                ),
-            (_, FnKind::Intrinsic(Intrinsic::SizeOf)) => {
-                let size = self.routines.layout(callee.args[0]).size;
-                Op::Copy { to, from: self.scalar(Prim::I64.wrap(size.into()), Prim::I64) }
-            }
-            (_, FnKind::Intrinsic(Intrinsic::Global)) => {
-                Op::Copy { to, from: self.address_of(Static::Global(callee.args[0])) }
+                .filter(|_| takes_and_gives_words(decl.signature)),
+            (_, FnKind::Intrinsic(intrinsic)) => {
+                self.intrinsic(to, intrinsic, callee.args[0], args);
+                return true;
             }
             _ => return false,
         };
-        self.emit(op);
+        self.emit(match builtin {
+            Some(function) => Op::Call(Call::Builtin { to, function, args: args.into() }),
+            None => Op::Halt(Halt::Unsupported(format!("the C function `{}`", decl.name).into())),
+        });
         true
+    }
+
+    fn intrinsic(&mut self, to: Slot, intrinsic: Intrinsic, ty: Ty, args: &[Slot]) {
+        let target = || Place::behind(args[0], ty);
+        let layout = self.routines.layout(ty);
+        let result = match intrinsic {
+            Intrinsic::SizeOf => self.scalar(Prim::I64.wrap(layout.size.into()), Prim::I64),
+            Intrinsic::AlignOf => self.scalar(Prim::I64.wrap(layout.align.into()), Prim::I64),
+            Intrinsic::HasDrop => self.scalar(self.routines.needs_drop(ty).into(), Prim::Bool),
+            Intrinsic::Global => self.address_of(Static::Global(ty)),
+            Intrinsic::Unset => return self.emit(Op::Clear(to)),
+            Intrinsic::ReadRaw => return self.read_into(to, target()),
+            Intrinsic::WriteRaw => return self.write(target(), args[1]),
+            Intrinsic::DropInPlace => return self.drop_whole(target()),
+            Intrinsic::Leak => return,
+        };
+        self.copy(to, result);
     }
 
     /// Code for a function that has none of its own, so that it can be called through a pointer.
@@ -98,6 +106,14 @@ impl Assembler<'_, '_> {
         }
         let pointer = self.read(callable);
         self.emit(Op::Call(Call::Indirect { to, pointer, args: args.into() }));
+    }
+
+    /// Calls a callable that the call is given. A closure whose code only borrows it is left over.
+    pub fn invoke_once(&mut self, to: Slot, callable: Place, args: Vec<Slot>) {
+        self.invoke(to, callable, args);
+        if !matches!(self.routines.solver.callable(callable.ty), Some((CallKind::FnOnce, _))) {
+            self.drop_whole(callable);
+        }
     }
 
     /// Makes a `|A| -> R` of type `ty` out of a reference to something callable.

@@ -5,7 +5,7 @@ use super::assembler::{Assembler, held_as};
 use super::places::Place;
 use crate::PrimaryMap;
 use crate::cfg::{self, BlockId, Body, LocalId, Operand, Rvalue, Statement, Step, Terminator};
-use crate::decls::Callee;
+use crate::decls::{Callee, Intrinsic};
 use crate::interpret::code::{Code, Label, Op, Slot};
 use crate::ty::Ty;
 
@@ -20,7 +20,8 @@ pub fn function(mut asm: Assembler, body: &Body) -> Code {
         let (ty, span) = (asm.instantiate(local.ty), local.origin.span);
         if body.is_param(id) { asm.param(ty, span) } else { asm.variable(ty, span) }
     };
-    let locals = body.locals.iter().map(local).collect();
+    let locals: PrimaryMap<_, _> = body.locals.iter().map(local).collect();
+    body.params().for_each(|param| asm.mark(locals[param], true));
     let labels = body.blocks.keys().map(|_| asm.label()).collect();
     let mut translator = Translator { asm, locals, labels };
     for (id, block) in &body.blocks {
@@ -43,28 +44,31 @@ impl Translator<'_, '_> {
             Rvalue::Construct(..) | Rvalue::Repeat(_) | Rvalue::Erase(_)
         );
         let is_field = |step: &Step| matches!(step, Step::Field(..));
-        match &statement.target {
+        let target = match &statement.target {
             Some(target) if is_one_operation && target.path.iter().all(is_field) => {
                 let target = self.place(target);
                 let to = self.asm.read(target);
                 self.value(to, &statement.value, ty);
+                target
             }
             target => {
                 let value = self.asm.slot(ty);
                 self.value(value, &statement.value, ty);
-                if let Some(target) = target {
-                    let target = self.place(target);
-                    self.asm.write(target, value);
-                }
+                let Some(target) = target.as_ref().map(|it| self.place(it)) else { return };
+                self.asm.write(target, value);
+                target
             }
-        }
+        };
+        let intrinsic =
+            statement.value.callee().and_then(|it| self.asm.routines.solver.decls.intrinsic(it));
+        self.asm.mark(target, intrinsic != Some(Intrinsic::Unset));
     }
 
     fn value(&mut self, to: Slot, value: &Rvalue, ty: Ty) {
         match value {
             Rvalue::Use(Operand::Copy(place) | Operand::Move(place)) => {
                 let place = self.place(place);
-                self.asm.read_into(to, place);
+                self.asm.take_into(to, place);
             }
             Rvalue::Use(constant) => {
                 let (constant, _) = self.operand(constant);
@@ -103,11 +107,8 @@ impl Translator<'_, '_> {
             }
             Rvalue::End(_) => {}
             Rvalue::Drop(place) => {
-                let (ty, solver) = (self.place(place).ty, self.asm.routines.solver.clone());
-                if crate::ownership::Ownership::new(solver).needs_drop(ty) {
-                    self.asm
-                        .emit(Op::Halt(super::super::code::Halt::Unsupported("a `drop`".into())));
-                }
+                let place = self.place(place);
+                self.asm.drop(place);
             }
             Rvalue::Tag(place) => {
                 let place = self.place(place);
@@ -127,7 +128,7 @@ impl Translator<'_, '_> {
                 let callable = self.asm.variable(ty, self.asm.span);
                 self.asm.write(callable, value);
                 let args = self.operands(args);
-                self.asm.invoke(to, callable, args);
+                self.asm.invoke_once(to, callable, args);
             }
             Rvalue::Mlir(block, inputs) => {
                 let inputs = self.operands(inputs);
@@ -175,6 +176,7 @@ impl Translator<'_, '_> {
         match operand {
             Operand::Copy(place) | Operand::Move(place) => {
                 let place = self.place(place);
+                self.asm.mark(place, false);
                 (self.asm.read(place), place.ty)
             }
             Operand::Constant(constant, ty) => {

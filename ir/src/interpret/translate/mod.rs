@@ -4,6 +4,7 @@ mod assembler;
 mod calls;
 mod cfg;
 mod core;
+mod drops;
 mod places;
 
 use std::cell::RefCell;
@@ -19,11 +20,12 @@ use super::code::{Code, RoutineId};
 use super::memory::{Memory, Pointer};
 use crate::decls::{Callee, Decls, FnId, VariantId};
 use crate::layout::{Layout, Layouts};
+use crate::ownership::Ownership;
 use crate::prim::Constant;
 use crate::source::FileId;
 use crate::traits::Solver;
 use crate::ty::{Ty, TyKind};
-use crate::{PrimaryMap, SecondaryMap};
+use crate::{Lang, PrimaryMap, SecondaryMap};
 
 const POINTER_BYTES: u64 = 8;
 
@@ -33,6 +35,8 @@ pub struct Subject<'a> {
     pub decls: Arc<Decls>,
     pub library_files: FxHashSet<FileId>,
     bodies: Bodies<'a>,
+    /// Whether every drop finds a whole value, so that moves need not be tracked.
+    has_exact_drops: bool,
     runtime: FxHashMap<FnId, Builtin>,
     /// What `monomorphize` made of each generic function. A closure's type still names the latter.
     instances: FxHashMap<Callee, FnId>,
@@ -47,18 +51,18 @@ impl<'a> Subject<'a> {
     pub fn of_core(program: &'a crate::core::Program) -> Subject<'a> {
         let mut decls = program.decls.clone();
         let closures = Closures::declare(program, &mut decls);
-        Subject::new(decls, Bodies::Core(program, closures))
+        Subject::new(decls, Bodies::Core(program, closures), false)
     }
 
-    pub fn of_cfg(program: &'a crate::cfg::Program) -> Subject<'a> {
-        Subject::new(program.decls.clone(), Bodies::Cfg(program))
+    pub fn of_cfg(program: &'a crate::cfg::Program, has_exact_drops: bool) -> Subject<'a> {
+        Subject::new(program.decls.clone(), Bodies::Cfg(program), has_exact_drops)
     }
 
-    fn new(decls: Arc<Decls>, bodies: Bodies<'a>) -> Subject<'a> {
+    fn new(decls: Arc<Decls>, bodies: Bodies<'a>, has_exact_drops: bool) -> Subject<'a> {
         let library = decls.modules.iter().filter(|&(id, _)| decls.is_library(id));
         let library_files = library.map(|(_, module)| module.file).collect();
         let (runtime, instances) = (Builtin::of_runtime(&decls).collect(), decls.instances());
-        Subject { decls, library_files, bodies, runtime, instances }
+        Subject { decls, library_files, bodies, has_exact_drops, runtime, instances }
     }
 }
 
@@ -70,6 +74,8 @@ pub enum Source {
     Closure(Ty),
     /// The `func` of a `|A| -> R` whose `env` is a reference of this type.
     Thunk(Ty),
+    /// Drops a whole value of this type, given its address.
+    Drop(Ty),
 }
 
 /// Something that has one address for the whole run.
@@ -86,6 +92,7 @@ pub struct Routines<'a> {
     pub const_values: SecondaryMap<RoutineId, Option<Pointer>>,
     subject: &'a Subject<'a>,
     layouts: RefCell<Layouts<'a>>,
+    ownership: RefCell<Ownership<'a>>,
     ids: FxHashMap<Source, RoutineId>,
     routines: PrimaryMap<RoutineId, (Source, Option<Rc<Code>>)>,
     statics: FxHashMap<Static, Pointer>,
@@ -95,8 +102,9 @@ impl<'a> Routines<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Routines<'a> {
         let solver = Solver::new(&subject.decls, &[]);
         let layouts = RefCell::new(Layouts::new(&subject.decls, POINTER_BYTES));
+        let ownership = RefCell::new(Ownership::new(solver.clone()));
         let (const_values, ids, routines, statics) = Default::default();
-        Routines { solver, const_values, subject, layouts, ids, routines, statics }
+        Routines { solver, const_values, subject, layouts, ownership, ids, routines, statics }
     }
 
     pub fn id(&mut self, source: Source) -> RoutineId {
@@ -125,6 +133,8 @@ impl<'a> Routines<'a> {
 
     fn translate(&mut self, source: Source, memory: &mut Memory) -> Code {
         let subject = self.subject;
+        // What has no source stands for a library function, so a fault in it is blamed on its caller.
+        let library = |lang| Callee::from(subject.decls.lang_fn(lang));
         let replaced = |callee: Callee| subject.runtime.contains_key(&callee.function);
         match (source, &subject.bodies) {
             (Source::Function(callee), Bodies::Core(program, closures))
@@ -145,11 +155,16 @@ impl<'a> Routines<'a> {
             }
             (Source::Closure(_), Bodies::Cfg(_)) => unreachable!("`lift` comes before `to-cfg`"),
             (Source::Thunk(reference), _) => {
-                // A thunk is nobody's source, so a fault is blamed on its caller, as the library's are.
-                let runtime = subject.decls.lang_fn(crate::Lang::fail);
-                Assembler::new(self, memory, runtime.into()).thunk(reference)
+                Assembler::new(self, memory, library(Lang::fail)).thunk(reference)
+            }
+            (Source::Drop(ty), _) => {
+                Assembler::new(self, memory, library(Lang::drop_in_place)).drop_routine(ty)
             }
         }
+    }
+
+    pub fn needs_drop(&self, ty: Ty) -> bool {
+        self.ownership.borrow_mut().needs_drop(ty)
     }
 
     pub fn layout(&self, ty: Ty) -> Rc<Layout> {
@@ -168,6 +183,6 @@ impl<'a> Routines<'a> {
         }
         let offset = self.layout(ty).offsets(variant)[index as usize];
         let field = self.solver.decls.field_type(ty, variant, index).expect("the IR is verified");
-        (offset.try_into().unwrap_or(u32::MAX), self.solver.normalize(field))
+        (offset.try_into().unwrap_or(u32::MAX), field)
     }
 }

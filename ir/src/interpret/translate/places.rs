@@ -1,6 +1,7 @@
 //! Places. One that is reached without a pointer is just a slot, and costs nothing to find.
 
 use super::assembler::{Assembler, held_as};
+use super::drops::PathId;
 use crate::Span;
 use crate::decls::VariantId;
 use crate::interpret::code::{ADDRESS, Address, Op, Slot};
@@ -10,6 +11,8 @@ use crate::ty::{Ty, TyKind};
 #[derive(Clone, Copy)]
 pub struct Place {
     pub ty: Ty,
+    /// Set if moves out of it are tracked. The pointer in a `Box` has the path of the contents.
+    pub path: Option<PathId>,
     base: Base,
     offset: u32,
 }
@@ -23,35 +26,50 @@ enum Base {
 }
 
 impl Place {
-    pub fn variable(slot: Slot, ty: Ty, declared_at: Span) -> Place {
-        Place { ty, base: Base::Variable(slot, declared_at), offset: 0 }
-    }
-
     /// A value of type `ty` that a pointer points at.
     pub fn behind(pointer: Slot, ty: Ty) -> Place {
-        Place { ty, base: Base::Pointer(pointer), offset: 0 }
+        Place { ty, path: None, base: Base::Pointer(pointer), offset: 0 }
+    }
+
+    /// What this points at, given a slot that has its value.
+    fn pointee(self, value: Slot) -> Place {
+        let ty = self.ty.pointee().expect("the IR is verified");
+        Place { path: self.path, ..Place::behind(value, ty) }
     }
 }
 
 impl Assembler<'_, '_> {
     pub fn variable(&mut self, ty: Ty, declared_at: Span) -> Place {
-        Place::variable(self.slot(ty), ty, declared_at)
+        let is_tracked = !self.routines.subject.has_exact_drops && self.routines.needs_drop(ty);
+        let path = is_tracked.then(|| self.moves.add_variable());
+        Place { ty, path, base: Base::Variable(self.slot(ty), declared_at), offset: 0 }
     }
 
     /// The next parameter.
     pub fn param(&mut self, ty: Ty, declared_at: Span) -> Place {
-        let slot = self.slot(ty);
-        self.add_param(slot);
-        Place::variable(slot, ty, declared_at)
+        let param = self.variable(ty, declared_at);
+        self.add_param(param);
+        param
+    }
+
+    /// The pointer is read now, so the place stays the same if that changes.
+    pub fn deref_now(&mut self, pointer: Place) -> Place {
+        let copy = self.slot(pointer.ty);
+        self.read_into(copy, pointer);
+        pointer.pointee(copy)
     }
 
     pub fn deref(&mut self, pointer: Place) -> Place {
-        Place::behind(self.read(pointer), pointer.ty.pointee().expect("the IR is verified"))
+        pointer.pointee(self.read(pointer))
     }
 
-    pub fn field(&self, whole: Place, variant: VariantId, index: u32) -> Place {
+    pub fn field(&mut self, whole: Place, variant: VariantId, index: u32) -> Place {
         let (offset, ty) = self.routines.part(whole.ty, variant, index);
-        Place { ty, offset: whole.offset.saturating_add(offset), ..whole }
+        let is_owner =
+            || self.routines.needs_drop(ty) || self.routines.solver.decls.boxed(whole.ty).is_some();
+        let path =
+            whole.path.filter(|_| is_owner()).map(|it| self.moves.part(it, (variant, index)));
+        Place { ty, path, offset: whole.offset.saturating_add(offset), ..whole }
     }
 
     /// An element of an array, or the one so many places on from a raw pointer.
@@ -92,6 +110,12 @@ impl Assembler<'_, '_> {
                 self.emit(Op::Load { to, from, must_be_set });
             }
         }
+    }
+
+    /// [`Self::read_into`], for a value that leaves the place if it has something to drop.
+    pub fn take_into(&mut self, to: Slot, place: Place) {
+        self.read_into(to, place);
+        self.mark(place, false);
     }
 
     pub fn write(&mut self, place: Place, from: Slot) {

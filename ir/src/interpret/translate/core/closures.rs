@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Translator;
+use super::scopes::Scope;
 use crate::core::{self, Body, Captures, ExprId, ExprKind, Form, Program};
 use crate::decls::{
     AdtDecl, AdtId, AdtKind, CallKind, Callee, ClosureDecl, Decls, FieldDecl, FnId, Shape,
@@ -18,6 +19,7 @@ use crate::interpret::code::{Code, Slot};
 use crate::interpret::translate::assembler::Assembler;
 use crate::interpret::translate::places::Place;
 use crate::traits::Solver;
+use crate::tree::Node;
 use crate::ty::{ClosureId, Mutability, Ty, TyKind, Tys};
 use crate::{EntityRef, PrimaryMap};
 
@@ -142,6 +144,7 @@ pub fn closure<'a>(asm: Assembler<'_, 'a>, body: &'a Body, closures: &'a Closure
         let field = asm.field(env, VariantId::ONLY, index);
         translator.locals[local] = Some(if borrow.is_some() { asm.deref(field) } else { field });
     }
+    translator.own(env, Scope::Block);
     translator.finish(&closure.params, closure.body, signature.result)
 }
 
@@ -153,17 +156,37 @@ impl Translator<'_, '_> {
             let (field, local) = (self.asm.part(to, ty, VariantId::ONLY, index), self.local(local));
             match borrow {
                 Some(_) => self.asm.borrow_into(field, local),
-                None => self.asm.read_into(field, local),
+                None => self.asm.take_into(field, local),
             }
         }
     }
 
-    /// What an `Invoke` calls. A pointer is read before the arguments are evaluated, and so is a
-    /// callable that the call uses up. Any other is called where it is.
-    pub(super) fn callable(&mut self, id: ExprId) -> Option<Place> {
-        let ty = self.closures.replace_in(self.body.exprs[id].ty, self.asm.instance.function);
+    /// A closure that is borrowed where it is written lasts as a variable would.
+    pub(super) fn borrowed_place(&mut self, id: ExprId) -> Option<Place> {
+        let adt = self.asm.routines.solver.decls.adt_of(self.ty(id));
+        let is_closure = adt.is_some_and(|adt| matches!(adt.kind, AdtKind::Closure(_)));
+        let is_literal =
+            matches!(self.body.exprs[id].form(), Form::Closure | Form::Lambda | Form::Construct);
+        self.place_within(
+            id,
+            if is_closure && is_literal { Scope::Block } else { Scope::Statement },
+        )
+    }
+
+    /// A pointer is read before the arguments are evaluated, and so is a callable that the call
+    /// uses up. Any other is called where it is.
+    pub(super) fn invoke(&mut self, to: Slot, callable: ExprId, args: &[ExprId]) -> Option<()> {
+        let ty = self.closures.replace_in(self.body.exprs[callable].ty, self.asm.instance.function);
         let is_pointer = matches!(ty.kind(), TyKind::FnPtr(_) | TyKind::DynFn(_) | TyKind::Ref(..));
-        let is_used_up = matches!(self.generic.callable(ty), Some((CallKind::FnOnce, _)));
-        if is_pointer || is_used_up { self.temporary(id) } else { self.place(id) }
+        if is_pointer || matches!(self.generic.solver.callable(ty), Some((CallKind::FnOnce, _))) {
+            let (callable, args) =
+                (self.temporary(callable, Scope::Statement)?, self.values(args)?);
+            self.give_away(callable);
+            self.asm.invoke_once(to, callable, args);
+        } else {
+            let (callable, args) = (self.borrowed_place(callable)?, self.values(args)?);
+            self.asm.invoke(to, callable, args);
+        }
+        Some(())
     }
 }

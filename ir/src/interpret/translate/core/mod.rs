@@ -10,10 +10,12 @@ mod closures;
 mod control;
 mod operators;
 mod patterns;
+mod scopes;
 
 use rustc_hash::FxHashMap;
 
 pub use self::closures::{Closures, closure};
+use self::scopes::Scope;
 use super::Source;
 use super::assembler::Assembler;
 use super::places::Place;
@@ -21,6 +23,7 @@ use crate::SecondaryMap;
 use crate::core::{Body, ExprId, ExprKind, LabelId, LocalId};
 use crate::decls::Callee;
 use crate::interpret::code::{ADDRESS, Call, Code, Op, Slot};
+use crate::ownership::Ownership;
 use crate::traits::Solver;
 use crate::ty::{Ty, TyKind};
 
@@ -29,9 +32,13 @@ struct Translator<'r, 'a> {
     body: &'a Body,
     closures: &'a Closures,
     /// For questions that the generic function answers alike for all its instances.
-    generic: Solver<'a>,
+    generic: Ownership<'a>,
     locals: SecondaryMap<LocalId, Option<Place>>,
     targets: FxHashMap<LabelId, control::Target<'a>>,
+    /// What is in scope and will have to be dropped, oldest first.
+    owned: Vec<(Place, Scope)>,
+    /// Where the function's result goes.
+    result: Slot,
 }
 
 pub fn function<'a>(asm: Assembler<'_, 'a>, body: &'a Body, closures: &'a Closures) -> Code {
@@ -44,20 +51,19 @@ impl<'r, 'a> Translator<'r, 'a> {
         let decls = asm.routines.solver.decls;
         let generic = Solver::new(decls, &decls.functions[asm.instance.function].bounds)
             .with_closures(body.closures.as_values_slice());
-        let (locals, targets) = Default::default();
-        Translator { asm, body, closures, generic, locals, targets }
+        let (generic, (locals, targets, owned, result)) =
+            (Ownership::new(generic), Default::default());
+        Translator { asm, body, closures, generic, locals, targets, owned, result }
     }
 
     fn finish(mut self, params: &[LocalId], code: ExprId, result: Ty) -> Code {
         for &param in params {
-            let place = self.local(param);
-            let slot = self.asm.read(place);
-            self.asm.add_param(slot);
+            let param = self.local(param);
+            self.asm.add_param(param);
+            self.own(param, Scope::Block);
         }
-        self.asm.span = self.body.exprs.span(code);
-        if let Some(value) = self.value(code) {
-            self.asm.return_value(value);
-        }
+        (self.result, self.asm.span) = (self.asm.slot(result), self.body.exprs.span(code));
+        self.leave_with(Some(code));
         self.asm.finish(result)
     }
 
@@ -81,22 +87,27 @@ impl<'r, 'a> Translator<'r, 'a> {
         *self.locals[id].insert(place)
     }
 
-    /// A slot that holds the value, whatever is evaluated after it.
+    /// A slot that holds the value, for an operation that takes it.
     fn value(&mut self, id: ExprId) -> Option<Slot> {
         match &self.body.exprs[id].kind {
             ExprKind::Constant(constant) => Some(self.asm.constant(constant, self.ty(id))),
-            _ => self.temporary(id).map(|place| self.asm.read(place)),
+            _ => self.temporary(id, Scope::Statement).map(|place| self.give_away(place)),
         }
     }
 
+    /// Each is still ours while the later ones are evaluated, since one of those may jump away.
     fn values(&mut self, ids: &[ExprId]) -> Option<Vec<Slot>> {
-        ids.iter().map(|&id| self.value(id)).collect()
+        let temporaries = ids.iter().map(|&id| self.temporary(id, Scope::Statement));
+        let temporaries: Vec<Place> = temporaries.collect::<Option<_>>()?;
+        Some(temporaries.into_iter().map(|place| self.give_away(place)).collect())
     }
 
-    fn temporary(&mut self, id: ExprId) -> Option<Place> {
+    fn temporary(&mut self, id: ExprId, scope: Scope) -> Option<Place> {
         let place = self.asm.variable(self.ty(id), self.body.exprs.span(id));
         let to = self.asm.read(place);
-        self.evaluate(to, id).map(|()| place)
+        self.evaluate(to, id)?;
+        self.own(place, scope);
+        Some(place)
     }
 
     /// Runs `translate` with the operations that it adds standing for `id`.
@@ -111,11 +122,18 @@ impl<'r, 'a> Translator<'r, 'a> {
     }
 
     fn place(&mut self, id: ExprId) -> Option<Place> {
+        self.place_within(id, Scope::Statement)
+    }
+
+    /// If the place is in a value that was just made, that lasts to the end of `scope`.
+    fn place_within(&mut self, id: ExprId, scope: Scope) -> Option<Place> {
         self.at(id, |this| match this.body.exprs[id].kind {
             ExprKind::Local(local) => Some(this.local(local)),
-            ExprKind::Deref(pointer) => Some(Place::behind(this.value(pointer)?, this.ty(id))),
+            ExprKind::Deref(pointer) => {
+                this.place_within(pointer, scope).map(|it| this.asm.deref_now(it))
+            }
             ExprKind::Field(whole, variant, index) => {
-                this.place(whole).map(|whole| this.asm.field(whole, variant, index))
+                this.place_within(whole, scope).map(|whole| this.asm.field(whole, variant, index))
             }
             ExprKind::Index(whole, index) => {
                 let (whole, value) = (this.place(whole)?, this.value(index)?);
@@ -125,7 +143,7 @@ impl<'r, 'a> Translator<'r, 'a> {
             ExprKind::NamedConst(callee) if is_table(this.ty(id)) => {
                 Some(this.named_const(callee, this.ty(id)))
             }
-            _ => this.temporary(id),
+            _ => this.temporary(id, scope),
         })
     }
 
@@ -134,6 +152,12 @@ impl<'r, 'a> Translator<'r, 'a> {
         let to = self.asm.slot(Ty::prim(ADDRESS));
         self.asm.emit(Op::Call(Call::Const { to, routine }));
         Place::behind(to, ty)
+    }
+
+    fn assign(&mut self, place: Place, value: Slot) {
+        self.asm.drop(place);
+        self.asm.write(place, value);
+        self.asm.mark(place, true);
     }
 
     /// Puts the value in `to`, which the expression does not read.
@@ -159,23 +183,22 @@ impl<'r, 'a> Translator<'r, 'a> {
             }
             Local(_) | Deref(_) | Field(..) | Index(..) => {
                 let place = self.place(id)?;
-                self.asm.read_into(to, place);
+                self.asm.take_into(to, place);
             }
-            Construct(variant, ref fields) if ty != Ty::NEVER => {
+            Construct(variant, ref fields) => {
+                let (indices, values): (Vec<u32>, Vec<ExprId>) = fields.iter().copied().unzip();
+                let values = self.values(&values).filter(|_| ty != Ty::NEVER)?;
                 self.asm.begin_compound(to, ty, variant);
-                for &(index, value) in fields {
-                    self.evaluate(self.asm.part(to, ty, variant, index), value)?;
+                for (index, value) in indices.into_iter().zip(values) {
+                    self.asm.copy(self.asm.part(to, ty, variant, index), value);
                 }
-            }
-            Construct(_, ref fields) => {
-                fields.iter().try_for_each(|it| self.value(it.1).map(drop))?
             }
             Repeat(element) => {
                 let element = self.value(element)?;
                 self.asm.emit(Op::Repeat { to, element });
             }
             Borrow(_, place) => {
-                let place = self.place(place)?;
+                let place = self.borrowed_place(place)?;
                 self.asm.borrow_into(to, place);
             }
             Tag(place) => {
@@ -190,10 +213,7 @@ impl<'r, 'a> Translator<'r, 'a> {
                 let args = self.values(args)?;
                 self.asm.call(to, self.callee(callee), args);
             }
-            Invoke(callable, ref args) => {
-                let (callable, args) = (self.callable(callable)?, self.values(args)?);
-                self.asm.invoke(to, callable, args);
-            }
+            Invoke(callable, ref args) => self.invoke(to, callable, args)?,
             Mlir(ref block, ref inputs) => {
                 let inputs = self.values(inputs)?;
                 self.asm.mlir(to, ty, block, inputs);
@@ -201,8 +221,9 @@ impl<'r, 'a> Translator<'r, 'a> {
             Closure(_) => self.capture(to, ty),
             Lambda(ref lambda) => self.evaluate(to, lambda.environment)?,
             Assign(place, value) => {
-                let (value, place) = (self.value(value)?, self.place(place)?);
-                self.asm.write(place, value);
+                let (value, place) = (self.temporary(value, Scope::Statement)?, self.place(place)?);
+                let value = self.give_away(value);
+                self.assign(place, value);
             }
             Unary(..) | Binary(..) | Cast(_) | CompoundAssign(..) => self.operator(to, id)?,
             Let(ref pat, value) => self.bind(pat, value)?,

@@ -1,6 +1,7 @@
 //! Operators and casts: on primitives, through a trait, and on an enum with no payloads.
 
 use super::Translator;
+use super::scopes::Scope;
 use crate::core::{ExprId, ExprKind, method_for};
 use crate::decls::AdtDecl;
 use crate::interpret::code::{Op, Slot};
@@ -10,8 +11,8 @@ use crate::ty::Ty;
 
 impl Translator<'_, '_> {
     pub(super) fn operator(&mut self, to: Slot, id: ExprId) -> Option<()> {
-        let (exprs, decls) = (&self.body.exprs, self.generic.decls);
-        let method = method_for(&exprs[id].kind, exprs, &self.generic);
+        let (exprs, decls) = (&self.body.exprs, self.generic.solver.decls);
+        let method = method_for(&exprs[id].kind, exprs, &self.generic.solver);
         match (&exprs[id].kind, method) {
             (&ExprKind::Unary(_, a), Some(method)) => {
                 let args = self.values(&[a])?;
@@ -38,13 +39,15 @@ impl Translator<'_, '_> {
                 self.asm.emit(Op::Binary { to, op, ty, a, b });
             }
             (&ExprKind::CompoundAssign(op, place, value), _) => {
-                let (b, place) = (self.value(value)?, self.place(place)?);
-                let (a, to) = (self.asm.read(place), self.asm.slot(place.ty));
+                let (value, place) = (self.temporary(value, Scope::Statement)?, self.place(place)?);
+                let (a, b, to) =
+                    (self.asm.read(place), self.give_away(value), self.asm.slot(place.ty));
+                self.asm.mark(place, false);
                 match method {
                     Some(method) => self.asm.call(to, self.callee(method), vec![a, b]),
                     None => self.asm.emit(Op::Binary { to, op, ty: held_as(place.ty), a, b }),
                 }
-                self.asm.write(place, to);
+                self.assign(place, to);
             }
             (&ExprKind::Cast(a), _) if let Some(decl) = decls.adt_of(self.ty(a)) => {
                 let tag = self.tag(a)?;

@@ -1,13 +1,24 @@
 //! Patterns, tested one at a time from left to right.
 
 use super::Translator;
+use super::scopes::Scope;
+use crate::Lang;
 use crate::core::{Arm, ExprId, Pat, PatKind};
+use crate::decls::Intrinsic;
 use crate::interpret::code::{Label, Op, Slot};
 use crate::interpret::translate::assembler::held_as;
 use crate::interpret::translate::places::Place;
-use crate::prim::{BinaryOp, Constant, Prim};
+use crate::prim::{BinaryOp, Constant, Prim, Scalar};
 use crate::ty::Ty;
-use crate::{EntityRef, Lang};
+
+/// What a pattern has copied. Nothing counts as moved until all of it, and its guard, has matched.
+#[derive(Default)]
+struct Bindings {
+    /// From left to right, each with whether it has a name.
+    variables: Vec<(Place, bool)>,
+    /// Each with the alternatives that must have been taken: a slot, and the number in it.
+    moved: Vec<(Place, Vec<(Slot, Scalar)>)>,
+}
 
 impl Translator<'_, '_> {
     /// `let pat = value;`.
@@ -15,49 +26,127 @@ impl Translator<'_, '_> {
         if let Some(local) = pat.as_plain_binding() {
             let local = self.local(local);
             let to = self.asm.read(local);
-            return self.evaluate(to, value);
+            self.evaluate(to, value)?;
+            self.own(local, Scope::Block);
+            let callee = self.body.exprs[value].callee();
+            if callee.and_then(|it| self.generic.solver.decls.intrinsic(it))
+                == Some(Intrinsic::Unset)
+            {
+                self.asm.mark(local, false);
+            }
+            return Some(());
         }
-        let (place, [failed, end]) = (self.place(value)?, [(); 2].map(|()| self.asm.label()));
-        self.test(pat, place, failed);
-        self.asm.emit(Op::Jump(end));
+        // Here `_` is a name like any other.
+        if let PatKind::Wildcard = pat.kind {
+            return self.temporary(value, Scope::Block).map(drop);
+        }
+        let (place, mut bindings) = (self.place_within(value, Scope::Block)?, Bindings::default());
+        let [failed, matched] = [(); 2].map(|()| self.asm.label());
+        self.test(pat, place, failed, false, &mut bindings);
+        self.asm.emit(Op::Jump(matched));
         self.asm.bind(failed);
         self.asm.unreachable();
-        self.asm.bind(end);
+        self.asm.bind(matched);
+        self.commit(bindings);
         Some(())
     }
 
+    /// A matched temporary ends with the `match`.
     pub(super) fn try_arms(&mut self, to: Slot, scrutinee: ExprId, arms: &[Arm]) -> Option<()> {
-        let (place, end) = (self.place(scrutinee)?, self.asm.label());
-        for arm in arms {
-            let [chosen, next_arm] = [(); 2].map(|()| self.asm.label());
-            let retry = self.test(&arm.pat, place, next_arm);
-            if let Some(guard) = arm.guard.and_then(|guard| self.value(guard)) {
-                self.asm.jump_unless(guard, true, retry);
+        let expr = &self.body.exprs[scrutinee];
+        let is_owner = self.body.exprs.is_place(scrutinee) && self.may_need_drop(expr.ty);
+        self.scoped(self.block_scope(to), |this| {
+            let (place, end) = (this.place_within(scrutinee, Scope::Block)?, this.asm.label());
+            for arm in arms {
+                let (next_arm, mut bindings) = (this.asm.label(), Bindings::default());
+                let takes_all = is_owner && this.moves_a_part(&arm.pat);
+                let retry = this.test(&arm.pat, place, next_arm, takes_all, &mut bindings);
+                if let Some(guard) = arm.guard.and_then(|guard| this.condition(guard)) {
+                    this.asm.jump_unless(guard, true, retry);
+                }
+                let body = |this: &mut Self| {
+                    this.scoped(this.block_scope(to), |this| {
+                        this.commit(bindings);
+                        this.evaluate(to, arm.body)
+                    })
+                };
+                let is_a_branch = arms.len() > 1 || place.ty.as_prim().is_some();
+                let finished =
+                    if is_a_branch { this.scoped(Scope::Branch, body) } else { body(this) };
+                finished.inspect(|()| this.asm.emit(Op::Jump(end)));
+                this.asm.bind(next_arm);
             }
-            self.branch(chosen, to, arm.body, end);
-            self.asm.bind(next_arm);
+            let may_leave_values_out = to.size == 0 && place.ty.as_prim().is_some();
+            if !may_leave_values_out {
+                this.asm.unreachable();
+            }
+            this.asm.bind(end);
+            Some(())
+        })
+    }
+
+    /// For any instance of the function.
+    fn may_need_drop(&mut self, ty: Ty) -> bool {
+        self.generic.needs_drop(self.closures.replace_in(ty, self.asm.instance.function))
+    }
+
+    fn moves_a_part(&mut self, pat: &Pat) -> bool {
+        let mut moves = false;
+        pat.walk(&mut |pat| {
+            moves |= matches!(pat.kind, PatKind::Bind { by_ref: None, .. })
+                && self.may_need_drop(pat.ty);
+        });
+        moves
+    }
+
+    /// The parts with names are dropped first, from right to left, and then the others in order.
+    fn commit(&mut self, Bindings { variables, moved }: Bindings) {
+        for (place, alternatives) in moved.into_iter().filter(|it| it.0.path.is_some()) {
+            let end = self.asm.label();
+            for (current, wanted) in alternatives {
+                let wanted = self.asm.scalar(wanted, Prim::U32);
+                let is_taken = self.asm.compare(BinaryOp::Eq, Prim::U32, current, wanted);
+                self.asm.jump_unless(is_taken, true, end);
+            }
+            self.asm.mark(place, false);
+            self.asm.bind(end);
         }
-        let may_leave_values_out = to.size == 0 && place.ty.as_prim().is_some();
-        if !may_leave_values_out {
-            self.asm.unreachable();
+        let (named, unnamed): (Vec<_>, Vec<_>) = variables.into_iter().partition(|it| it.1);
+        for (variable, _) in unnamed.into_iter().rev().chain(named) {
+            self.own(variable, Scope::Block);
         }
-        self.asm.bind(end);
-        Some(())
     }
 
     /// Binds the pattern's variables and goes on, or else jumps to `failed`. Returns where to jump
     /// if a later test fails: an or-pattern may still match in another way, with other bindings.
-    fn test(&mut self, pat: &Pat, place: Place, failed: Label) -> Label {
+    /// An arm that moves a part of a variable `takes_all`: the parts that are `_` too.
+    fn test(
+        &mut self,
+        pat: &Pat,
+        place: Place,
+        failed: Label,
+        takes_all: bool,
+        bound: &mut Bindings,
+    ) -> Label {
         match pat.kind {
+            PatKind::Wildcard if takes_all && self.asm.routines.needs_drop(place.ty) => {
+                let leftover = self.asm.variable(place.ty, pat.span);
+                self.copy_part(leftover, place, bound);
+                bound.variables.push((leftover, false));
+            }
             PatKind::Wildcard => {}
             PatKind::Bind { local, by_ref, ref inner } => {
-                let local = self.local(local);
-                let to = self.asm.read(local);
-                match by_ref {
-                    Some(_) => self.asm.borrow_into(to, place),
-                    None => self.asm.read_into(to, place),
+                let retry =
+                    inner.as_ref().map_or(failed, |it| self.test(it, place, failed, false, bound));
+                let variable = self.local(local);
+                if by_ref.is_some() {
+                    let pointer = self.asm.borrow(place);
+                    self.asm.write(variable, pointer);
+                } else {
+                    self.copy_part(variable, place, bound);
                 }
-                return inner.as_ref().map_or(failed, |inner| self.test(inner, place, failed));
+                bound.variables.push((variable, self.body.locals[local].name.is_some()));
+                return retry;
             }
             PatKind::Scalar(_) | PatKind::Text(_) | PatKind::Const(_) => {
                 self.require(place, BinaryOp::Eq, pat, failed);
@@ -69,30 +158,48 @@ impl Translator<'_, '_> {
             }
             PatKind::Fields(variant, ref fields) => {
                 let tag = self.asm.tag(place);
-                let wanted = self.asm.scalar(Prim::U32.wrap(variant.index() as u128), Prim::U32);
-                let is_wanted = self.asm.compare(BinaryOp::Eq, Prim::U32, tag, wanted);
-                self.asm.jump_unless(is_wanted, true, failed);
-                return (0..).zip(fields).fold(failed, |failed, (index, field)| {
-                    self.test(field, self.asm.field(place, variant, index), failed)
+                self.asm.jump_unless_variant(tag, variant, failed);
+                return (0..).zip(fields).fold(failed, |failed, (index, pat)| {
+                    let field = self.asm.field(place, variant, index);
+                    self.test(pat, field, failed, takes_all, bound)
                 });
             }
             PatKind::Deref(ref inner) => {
                 let target = self.asm.deref(place);
-                return self.test(inner, target, failed);
+                return self.test(inner, target, failed, false, bound);
             }
-            PatKind::Or(ref alternatives) => return self.test_any(alternatives, place, failed),
+            PatKind::Or(ref alternatives) => {
+                return self.test_any(alternatives, place, failed, bound);
+            }
         }
         failed
     }
 
-    fn test_any(&mut self, alternatives: &[Pat], place: Place, failed: Label) -> Label {
+    fn copy_part(&mut self, variable: Place, part: Place, bound: &mut Bindings) {
+        let to = self.asm.read(variable);
+        self.asm.read_into(to, part);
+        bound.moved.push((part, Vec::new()));
+    }
+
+    fn test_any(
+        &mut self,
+        alternatives: &[Pat],
+        place: Place,
+        failed: Label,
+        bound: &mut Bindings,
+    ) -> Label {
         let [matched, retry] = [(); 2].map(|()| self.asm.label());
         let (current, mut retries) = (self.asm.slot(Ty::prim(Prim::U32)), Vec::new());
         for (index, alternative) in (0..).zip(alternatives) {
-            let (index, next) = (Prim::U32.wrap(index), self.asm.label());
-            retries.push((index, self.test(alternative, place, next)));
-            let index = self.asm.scalar(index, Prim::U32);
-            self.asm.copy(current, index);
+            let (number, next, mut own) =
+                (Prim::U32.wrap(index), self.asm.label(), Bindings::default());
+            retries.push((number, self.test(alternative, place, next, false, &mut own)));
+            // The outer choice is tested first, since the inner one is not made otherwise.
+            own.moved.iter_mut().for_each(|it| it.1.insert(0, (current, number)));
+            bound.moved.extend(own.moved);
+            bound.variables.extend(own.variables.into_iter().filter(|_| index == 0));
+            let number = self.asm.scalar(number, Prim::U32);
+            self.asm.copy(current, number);
             self.asm.emit(Op::Jump(matched));
             self.asm.bind(next);
         }
@@ -120,7 +227,7 @@ impl Translator<'_, '_> {
             Some(ty) => self.asm.compare(op, ty, value, literal),
             None => {
                 let (to, equal) =
-                    (self.asm.slot(Ty::BOOL), self.generic.decls.lang_fn(Lang::text_equal));
+                    (self.asm.slot(Ty::BOOL), self.generic.solver.decls.lang_fn(Lang::text_equal));
                 self.asm.call(to, equal.into(), vec![value, literal]);
                 to
             }

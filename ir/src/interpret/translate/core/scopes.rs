@@ -1,0 +1,82 @@
+//! When variables and temporaries are dropped: at the end of their scope, newest first.
+
+use super::Translator;
+use crate::core::{ExprId, ExprKind};
+use crate::interpret::code::Slot;
+use crate::interpret::translate::places::Place;
+
+/// What a scope ends, or what ends a value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// It ends temporaries.
+    Statement,
+    /// It ends variables.
+    Block,
+    /// It ends both, since on another path they were never made.
+    Branch,
+}
+
+impl Translator<'_, '_> {
+    /// Notes that `place` has just got its value, and keeps it to the end of the nearest `scope`.
+    pub(super) fn own(&mut self, place: Place, scope: Scope) {
+        if place.path.is_some() {
+            self.asm.mark(place, true);
+            self.owned.push((place, scope));
+        }
+    }
+
+    /// The value of a temporary that an operation is about to take.
+    pub(super) fn give_away(&mut self, temporary: Place) -> Slot {
+        self.owned.retain(|(place, _)| place.path != temporary.path);
+        self.asm.read(temporary)
+    }
+
+    pub(super) fn scoped<T>(
+        &mut self,
+        scope: Scope,
+        translate: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        let height = self.owned.len();
+        let result = translate(self);
+        let ends =
+            |it: &mut (_, Scope)| result.is_none() || scope == Scope::Branch || it.1 == scope;
+        let ended: Vec<_> = self.owned.extract_if(height.., ends).collect();
+        result.inspect(|_| self.drop_all(&ended))
+    }
+
+    /// The scope of a block whose value goes to `to`. If that is the function's result, the
+    /// temporaries of its last expression have no later statement to end them.
+    pub(super) fn block_scope(&self, to: Slot) -> Scope {
+        if to == self.result { Scope::Branch } else { Scope::Block }
+    }
+
+    /// Drops all that a jump leaves behind, to where only `height` things are owned.
+    pub(super) fn unwind_to(&mut self, height: usize) {
+        let left = self.owned[height..].to_vec();
+        self.drop_all(&left);
+    }
+
+    fn drop_all(&mut self, owned: &[(Place, Scope)]) {
+        // The last character of the scope, such as its `}`.
+        let whole = self.asm.span;
+        self.asm.span.start = whole.start.max(whole.end.saturating_sub(1));
+        owned.iter().rev().for_each(|&(place, _)| self.asm.drop(place));
+        self.asm.span = whole;
+    }
+
+    /// A `let` that binds no plain name is only a part of some larger statement, and leaves its
+    /// temporaries to that.
+    pub(super) fn statement(&mut self, id: ExprId) -> Option<()> {
+        let is_named = |local| self.body.locals[local].name.is_some();
+        let run = |this: &mut Self| this.temporary(id, Scope::Statement).map(drop);
+        match &self.body.exprs[id].kind {
+            ExprKind::Let(pat, _) if !pat.as_plain_binding().is_some_and(is_named) => run(self),
+            _ => self.at(id, |this| this.scoped(Scope::Statement, run)),
+        }
+    }
+
+    /// The value that a branch tests. Its temporaries end before the branch is taken.
+    pub(super) fn condition(&mut self, id: ExprId) -> Option<Slot> {
+        self.scoped(Scope::Branch, |this| this.value(id))
+    }
+}
