@@ -45,6 +45,10 @@ struct Options {
     /// The C compiler to time
     #[arg(long, default_value = "clang-22")]
     clang: PathBuf,
+
+    /// The Python to time
+    #[arg(long, default_value = "python3")]
+    python: PathBuf,
 }
 
 #[derive(Subcommand)]
@@ -80,8 +84,9 @@ fn generate(options: &Options, dir: &Path) -> Result<usize> {
 fn compare(options: Options) -> Result<()> {
     let dir = tempfile::tempdir()?;
     let lines = generate(&options, dir.path())?;
-    let Options { seed, runs, only, vxc, clang, .. } = options;
-    let bench = Bench { vxc, rustc: find_rustc()?, clang, dir: dir.path().to_owned(), runs };
+    let Options { seed, runs, only, vxc, clang, python, .. } = options;
+    let bench =
+        Bench { vxc, rustc: find_rustc()?, clang, python, dir: dir.path().to_owned(), runs };
 
     bench.print_setting()?;
     println!("- {lines} lines from seed {seed}; medians of {runs} interleaved runs");

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use crate::measure::{Job, memory_floor, race, run};
@@ -23,6 +23,8 @@ pub enum Suite {
     Jobs,
     /// Hello world, from source to output, against clang
     Hello,
+    /// `vxc --interpret` against CPython, on the same loops
+    Interpreter,
 }
 
 /// Vx integers wrap, and vxc copies no library debug information into an executable.
@@ -32,10 +34,20 @@ const RUSTC_OPTIONS: [&str; 4] =
 const HELLO_VX: &str = "fn main() {\n    println!(\"Hello, world!\");\n}\n";
 const HELLO_C: &str = "#include <stdio.h>\nint main(void) { puts(\"Hello, world!\"); }\n";
 
+/// The name of each program in `loops/`, and its text in Vx and in Python.
+macro_rules! loops {
+    ($($name:literal),*) => {[$((
+        $name,
+        include_str!(concat!("../loops/", $name, ".vx")),
+        include_str!(concat!("../loops/", $name, ".py")),
+    )),*]};
+}
+
 pub struct Bench {
     pub vxc: PathBuf,
     pub rustc: PathBuf,
     pub clang: PathBuf,
+    pub python: PathBuf,
     /// Holds the generated programs, and takes what the compilers write.
     pub dir: PathBuf,
     pub runs: u32,
@@ -61,6 +73,7 @@ impl Bench {
             Suite::Optimized => self.optimized(),
             Suite::Jobs => self.jobs(),
             Suite::Hello => self.hello(),
+            Suite::Interpreter => self.interpreter(),
         }
     }
 
@@ -124,6 +137,25 @@ impl Bench {
         let mut clang = job(&self.clang, [&c, Path::new("-o"), &executable]);
         clang.push(Command::new(executable));
         self.row("source to output", [job(&self.vxc, [vx]), clang])
+    }
+
+    fn interpreter(&self) -> Result<()> {
+        // The `python3` on `PATH` may be a script that finds the real one, and that takes time.
+        let about = "import sys; print(sys.executable); print(sys.version.split()[0])";
+        let about = run(&mut job(&self.python, ["-c", about]))?.stdout;
+        let (python, version) = about.trim().split_once('\n').context("Python gave no version")?;
+
+        print_header(&format!("`vxc --interpret` against CPython {version}"), ["vxc", "python"]);
+        for (name, vx_text, python_text) in loops!("collatz", "fibonacci", "mandelbrot", "sieve") {
+            let [vx, script] = ["vx", "py"].map(|it| self.dir.join(name).with_extension(it));
+            write_file(&vx, vx_text)?;
+            write_file(&script, python_text)?;
+            for (ir, option) in [("Cfg", "--interpret=to-cfg"), ("Core", "--interpret")] {
+                let vxc = job(&self.vxc, [&vx, Path::new(option)]);
+                self.row(&format!("{name}, {ir}"), [vxc, job(Path::new(python), [&script])])?;
+            }
+        }
+        Ok(())
     }
 
     fn vxc(&self, layout: Layout, options: &[&str], output: Option<&Path>) -> Job {
