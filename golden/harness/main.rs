@@ -2,10 +2,12 @@
 //!
 //! To add a kind of test, write a module with a `tests` function and add it to `KINDS`.
 
+mod check_passes;
 mod codes;
 mod command_line;
 mod determinism;
 mod experiments;
+mod interpret;
 mod library;
 mod linking;
 mod looking;
@@ -26,10 +28,12 @@ use libtest_mimic::{Arguments, Trial};
 
 #[rustfmt::skip]
 const KINDS: &[fn() -> Vec<Trial>] = &[
+    check_passes::tests,
     codes::tests,
     command_line::tests,
     determinism::tests,
     experiments::tests,
+    interpret::tests,
     library::tests,
     linking::tests,
     looking::tests,

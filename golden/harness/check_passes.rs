@@ -1,0 +1,413 @@
+//! `--check-passes`: it clears every golden program, and names each pass that is wrong on purpose.
+
+use std::sync::{Arc, OnceLock};
+
+use libtest_mimic::Trial;
+use vx_backend::{Job, Unit};
+use vx_ir::cfg::{self, Rvalue, Terminator};
+use vx_ir::core::{self, ExprKind};
+use vx_ir::prim::{BinaryOp, Prim};
+use vx_ir::print::Filter;
+use vx_ir::ty::Ty;
+use vx_ir::{Diagnostic, Stage};
+use vx_passes::pass::{Cx, FnCx};
+use vxc::check_passes::{Ending, Input, Mismatch, Report, Trace, Verdict};
+use vxc::{Action, Failure, Ir, Pass, Request, Role, Run, Snapshot};
+
+use crate::interpret::{ENDLESS_RECURSION, Screen, folder_with, request, run, state_after};
+use crate::programs::{Program, for_each, runnable};
+use crate::support::{Ran, read, trial, trials};
+
+pub fn tests() -> Vec<Trial> {
+    let mut tests = for_each("check_passes", runnable(), agrees);
+    for (fault, in_core, in_cfg) in WRONG_PASSES {
+        let core =
+            ["infer", "captures", "convert-closures", "compile-matches"].map(|it| (it, in_core));
+        let cfg =
+            ["to-cfg", "monomorphize", "insert-checks", "dead-functions"].map(|it| (it, in_cfg));
+        tests.extend(core.into_iter().chain(cfg).map(|(after, run)| {
+            trial(format!("check_passes::{fault}_after_{after}"), move || {
+                is_named(fault, after, run)
+            })
+        }));
+    }
+    tests.extend(trials![
+        only_states_that_changed_are_run,
+        a_pass_that_adds_no_checks_is_named,
+        a_pass_that_makes_an_endless_loop_is_named,
+        a_pass_that_changes_a_system_call_is_named,
+        passes_with_nothing_to_run_between_them_are_all_suspect,
+        an_optional_pass_of_the_back_end_is_named,
+        a_native_run_that_hangs_is_a_mismatch,
+        input_clock_and_files_are_used_once,
+        an_unfinished_program_goes_on_natively_and_repeats_nothing,
+        endless_recursion_is_left_to_native_code,
+        a_stack_too_large_for_native_code_is_no_fault_of_a_pass,
+        the_command_line_shows_a_mismatch_and_exits_101,
+        a_fault_in_the_reference_is_the_programs,
+    ]);
+    tests
+}
+
+/// The budget keeps an unoptimised build of the tests quick.
+fn agrees(program: &Program) {
+    let mut ran = program.vxc(&["--check-passes", "--max-steps=10000000"]);
+    if NOT_CHECKED.contains(&&*program.name) {
+        let (note, rest) = ran.stderr.split_once('\n').expect("there is a note");
+        assert!(note.starts_with("note: not checked after `infer`"), "{note}");
+        ran.stderr = rest.into();
+    }
+    assert!(
+        !ran.stderr.contains("not checked"),
+        "shorten it, or list it in `NOT_CHECKED`: {ran:?}"
+    );
+    program.expect(&ran);
+}
+
+/// One is too long, and the other calls a C function that the interpreter lacks.
+const NOT_CHECKED: [&str; 2] = ["monte_carlo", "unsafe_code_uses_raw_pointers_and_libc"];
+
+/// The wrong passes edit `victim`. It is generic and has a closure and a `match`, so that every
+/// kind of state has some work to do.
+const PROGRAM: &str = r#"
+fn victim<F : Fn(i32) -> i32>(scale : F, a : i32, b : i32) -> i32 {
+  println!("begun");
+  note();
+  let wanted = match (a, b) { (0, _) => 0, (x, y) => x - y };
+  scale(wanted)
+}
+fn note() { println!("noted"); }
+fn main(argc : i32) { println!("{}", victim(|n : i32| n * (argc + 9), 7, 3)); }"#;
+
+const WRONG_PASSES: [(&str, Run, Run); 3] = [
+    ("swapped_operand", Run::CoreFunction(swap_in_core), Run::CfgFunction(swap_in_cfg)),
+    ("dropped_statement", Run::CoreFunction(drop_in_core), Run::CfgFunction(drop_in_cfg)),
+    ("wrong_type", Run::CoreFunction(retype_in_core), Run::CfgFunction(retype_in_cfg)),
+];
+
+fn in_victim(cx: &FnCx) -> bool {
+    cx.decl().name == "victim"
+}
+
+fn calls(name: &str, callee: Option<vx_ir::decls::Callee>, cx: &FnCx) -> bool {
+    callee.is_some_and(|it| cx.decls.functions[it.function].name == name)
+}
+
+fn swap_in_core(body: &mut core::Body, cx: &mut FnCx) {
+    for (_, expr) in body.exprs.iter_mut().filter(|_| in_victim(cx)) {
+        if let ExprKind::Binary(BinaryOp::Sub, a, b) = &mut expr.kind {
+            std::mem::swap(a, b);
+        }
+    }
+}
+
+fn swap_in_cfg(body: &mut cfg::Body, cx: &mut FnCx) {
+    for statement in body.statements_mut().filter(|_| in_victim(cx)) {
+        if let Rvalue::Binary(BinaryOp::Sub, a, b) = &mut statement.value {
+            std::mem::swap(a, b);
+        }
+    }
+}
+
+fn drop_in_core(body: &mut core::Body, cx: &mut FnCx) {
+    let call = body.exprs.iter().find(|(_, expr)| calls("note", expr.callee(), cx));
+    call.map(|it| it.0).into_iter().for_each(|id| body.exprs.discard(id));
+}
+
+fn drop_in_cfg(body: &mut cfg::Body, cx: &mut FnCx) {
+    for block in body.blocks.values_mut() {
+        block.statements.retain(|statement| !calls("note", statement.value.callee(), cx));
+    }
+}
+
+fn retype_in_core(body: &mut core::Body, cx: &mut FnCx) {
+    for (_, expr) in body.exprs.iter_mut().filter(|_| in_victim(cx)) {
+        if let ExprKind::Binary(BinaryOp::Sub, ..) = expr.kind {
+            expr.ty = Ty::prim(Prim::U32);
+        }
+    }
+}
+
+fn retype_in_cfg(body: &mut cfg::Body, cx: &mut FnCx) {
+    for statement in body.statements_mut().filter(|_| in_victim(cx)) {
+        if let Rvalue::Binary(BinaryOp::Sub, ..) = statement.value {
+            statement.ty = Ty::prim(Prim::U32);
+        }
+    }
+}
+
+/// Puts a pass called `name` into the table, after the one called `after`.
+fn insert(
+    mut request: Request,
+    name: &'static str,
+    after: &str,
+    run: impl Into<Action>,
+) -> Request {
+    let pass =
+        Pass { name, role: Role::Optimisation, requires: &[], ensures: &[], source: "", run };
+    let place = request.pipeline.find(after).expect("the pass exists").end() + 1;
+    request.pipeline.steps.insert(place, pass.into());
+    Request::new(request.pipeline, request.config)
+}
+
+fn check(source: &str, request: &Request) -> Result<Report, Failure> {
+    let folder = folder_with(source);
+    let path = folder.path("main.vx");
+    let (trace, outcome) = Trace::compile(&path, request).expect("it starts from source");
+    let input = Input { args: vec!["main".into()], max_steps: 1_000_000 };
+    trace.check(&outcome.result?, &outcome.sources, &input, &mut Screen::default())
+}
+
+#[track_caller]
+fn mismatch(source: &str, request: &Request) -> Mismatch {
+    match check(source, request).expect("it compiles").verdict {
+        Verdict::Mismatch(mismatch) => mismatch,
+        _ => panic!("no mismatch was found"),
+    }
+}
+
+fn differences(mismatch: &Mismatch) -> Vec<[&str; 3]> {
+    mismatch.differences.iter().map(|it| [&*it.place, &it.before, &it.after]).collect()
+}
+
+fn is_named(fault: &str, after: &str, run: Run) {
+    let request = insert(request(), "wrong", after, run);
+    let expected = match fault {
+        "swapped_operand" => ["line 3 of standard output", r#""40\n""#, r#""-40\n""#],
+        "dropped_statement" => ["line 2 of standard output", r#""noted\n""#, r#""40\n""#],
+        _ => {
+            let Err(Failure::Bug { pass, message, .. }) = check(PROGRAM, &request) else {
+                panic!("the verifier let it through")
+            };
+            return assert!(pass == "wrong" && message.contains("`u32`"), "{pass}: {message}");
+        }
+    };
+    let mismatch = mismatch(PROGRAM, &request);
+    assert_eq!((&mismatch.suspects[..], differences(&mismatch)), (&["wrong"][..], vec![expected]));
+    assert_eq!(request.pipeline.steps[mismatch.step].pass.name, "wrong");
+
+    // The input is the program as it still was, and not what the pass made of it.
+    let (before, _) = state_after(after, PROGRAM);
+    assert_eq!(mismatch.input.print(&Filter::default()), before.print(&Filter::default()));
+}
+
+fn only_states_that_changed_are_run() {
+    let report = check(PROGRAM, &request()).expect("it compiles");
+    assert!(matches!(report.verdict, Verdict::Agreed(Ending::Exited(0))));
+    assert_eq!(report.not_checked, []);
+    for pass in ["infer", "captures", "convert-closures", "lift", "to-cfg", "monomorphize", "asm"] {
+        assert!(report.checked.contains(&pass), "{pass} is not in {:?}", report.checked);
+    }
+    let idle = insert(request(), "idle", "lift", Run::CoreFunction(|_, _| {}));
+    assert_eq!(check(PROGRAM, &idle).expect("it compiles").checked, report.checked);
+}
+
+/// Its output is the same text as its input, but no longer means the same.
+fn a_pass_that_adds_no_checks_is_named() {
+    let mut request = request();
+    let step = *request.pipeline.find("insert-checks").expect("the pass exists").start();
+    request.pipeline.steps[step].pass.run = Run::CfgFunction(|_, _| {}).into();
+    let mismatch = mismatch("fn main(argc : i32) -> i32 { 1 / (argc - 1) }", &request);
+    assert_eq!(mismatch.suspects, ["insert-checks"]);
+    let [_, before, after] = *differences(&mismatch).last().expect("there are differences");
+    assert_eq!(before, "abort");
+    assert!(after.starts_with("undefined behaviour: attempt to divide by zero"), "{after}");
+}
+
+fn never_return(body: &mut cfg::Body) {
+    let origin = body.blocks[cfg::BlockId::ENTRY].origin;
+    let spin = body.add_block(origin);
+    for block in body.blocks.values_mut() {
+        if let Terminator::Return(_) | Terminator::Unreachable = block.terminator {
+            block.terminator = Terminator::Goto(spin);
+        }
+    }
+}
+
+fn a_pass_that_makes_an_endless_loop_is_named() {
+    let wrong =
+        Run::CfgFunction(|body, cx| in_victim(cx).then(|| never_return(body)).unwrap_or(()));
+    let mismatch = mismatch(PROGRAM, &insert(request(), "wrong", "monomorphize", wrong));
+    assert_eq!(mismatch.suspects, ["wrong"]);
+    let [_, _, after] = *differences(&mismatch).last().expect("there are differences");
+    assert!(after.starts_with("the program did not end within"), "{after}");
+}
+
+fn a_pass_that_changes_a_system_call_is_named() {
+    let source = r#"extern "C" { safe fn close(descriptor : i32) -> i32; }
+        fn victim(a : i32, b : i32) { close(a - b); }
+        fn main() { victim(1000, 1); }"#;
+    let mismatch = mismatch(source, &insert(request(), "wrong", "lift", WRONG_PASSES[0].1));
+    assert_eq!(mismatch.suspects, ["wrong"]);
+    let expected = ["line 1 of the system calls", r#""close(999)\n""#, r#""close(-999)\n""#];
+    assert_eq!(differences(&mismatch)[0], expected);
+}
+
+fn passes_with_nothing_to_run_between_them_are_all_suspect() {
+    fn rename<const FORWARD: bool>(program: &mut cfg::Program, _: &mut Cx) {
+        let [from, to] = if FORWARD { ["close", "isatty"] } else { ["isatty", "close"] };
+        let decls = Arc::make_mut(&mut program.decls);
+        let entry = decls.entry_module();
+        let found = decls.functions.values_mut().filter(|it| it.module == entry && it.name == from);
+        found.for_each(|decl| decl.name = to.into());
+    }
+    let source = r#"extern "C" { safe fn close(descriptor : i32) -> i32; }
+        fn victim(a : i32, b : i32) -> i32 { a - b }
+        fn main() -> i32 { close(-1); victim(3, 1) }"#;
+    let opaque = insert(request(), "obscure", "insert-checks", Run::CfgProgram(rename::<true>));
+    let opaque = insert(opaque, "reveal", "obscure", Run::CfgProgram(rename::<false>));
+    let report = check(source, &opaque).expect("it compiles");
+    assert!(matches!(report.verdict, Verdict::Agreed(Ending::Exited(2))));
+    let [("obscure", reason)] = &report.not_checked[..] else { panic!("{:?}", report.not_checked) };
+    assert!(reason.starts_with("the C function `isatty` cannot be interpreted"), "{reason}");
+
+    let mismatch = mismatch(source, &insert(opaque, "wrong", "obscure", WRONG_PASSES[0].2));
+    assert_eq!(mismatch.suspects, ["obscure", "wrong", "reveal"]);
+    assert_eq!(differences(&mismatch), [["the end", "exit status 2", "exit status 254"]]);
+}
+
+fn an_optional_pass_of_the_back_end_is_named() {
+    /// Puts another program in the place of the one that is being built.
+    fn substitute(unit: &mut Unit) -> Result<(), Diagnostic> {
+        static OTHER: OnceLock<(Snapshot, vx_ir::Sources)> = OnceLock::new();
+        let compile = || state_after("dead-functions", "fn main() -> i32 { 2 }");
+        // Not on the compiler's own thread, which could take up this step again while it waits.
+        let other = OTHER.get_or_init(|| std::thread::spawn(compile).join().expect("it compiles"));
+        let (Ir::Cfg(program), sources) = (&other.0.ir, &other.1) else {
+            panic!("that pass gives Cfg")
+        };
+        let job =
+            Job::new(program, sources, &request().config).expect("the target is this machine");
+        *unit = Unit::new(Box::leak(Box::new(job)), 0);
+        let passes = [vx_backend::mlir::PASS, vx_backend::lower_mlir::PASS, vx_backend::llvm::PASS];
+        passes.iter().try_for_each(|pass| (pass.run.apply)(unit))
+    }
+    let wrong = vx_backend::Run { from: Stage::Llvm, to: Stage::Llvm, apply: substitute };
+    for after in ["llvm", "llvm-opt"] {
+        let mismatch =
+            mismatch("fn main() -> i32 { 1 }", &insert(request(), "wrong", after, wrong));
+        assert_eq!((&mismatch.suspects[..], mismatch.input.stage()), (&["wrong"][..], Stage::Llvm));
+        assert_eq!(differences(&mismatch), [["the end", "exit status 1", "exit status 2"]]);
+    }
+}
+
+/// The runtime is not interpreted, so a fault in it first shows in native code.
+fn a_native_run_that_hangs_is_a_mismatch() {
+    let wrong = Run::CfgFunction(|body, cx| {
+        (cx.decl().name == "after_main").then(|| never_return(body)).unwrap_or(())
+    });
+    let mut request = insert(request(), "wrong", "dead-functions", wrong);
+    request.pipeline.disable("llvm-opt").expect("it is optional");
+    let mismatch = mismatch("fn main() {}", &Request::new(request.pipeline, request.config));
+    assert_eq!(mismatch.suspects, ["mlir", "lower-mlir", "llvm", "asm"]);
+    let expected = ["the end", "exit status 0", "the program did not end within 2 seconds"];
+    assert_eq!(differences(&mismatch), [expected]);
+}
+
+/// Appends some of its input to `log` and prints the time, runs `PAUSE`, and then does so again.
+const LOGGER: &str = r#"
+extern "C" {
+  fn open(path : *const i8, flags : i32, mode : i32) -> i32;
+  fn read(descriptor : i32, bytes : *mut u8, count : u64) -> i64;
+  fn write(descriptor : i32, bytes : *const u8, count : u64) -> i64;
+  fn lseek(descriptor : i32, offset : i64, whence : i32) -> i64;
+  fn close(descriptor : i32) -> i32;
+  fn clock_gettime(clock : i32, time : *mut i64) -> i32;
+  fn time(seconds : *mut i64) -> i64;
+  fn __errno_location() -> *mut i32;
+  safe fn getchar() -> i32;
+  safe fn toupper(letter : i32) -> i32;
+}
+const APPEND_OR_CREATE : i32 = 1089;
+
+fn log(count : u64) {
+  unsafe {
+    let (mut bytes, mut now) = ([0u8; 8], [0i64; 2]);
+    let file = open("log", APPEND_OR_CREATE, 420);
+    let got = read(0, &mut bytes[0], count);
+    write(file, &bytes[0], got as u64);
+    print!("at {};", lseek(file, 0, 1));
+    close(file);
+    clock_gettime(0, &mut now[0]);
+    let missing = open("missing", 0, 0);
+    let errno = *__errno_location();
+    eprintln!("{missing} {errno} {} {}", time(0 as *mut i64) - now[0] < 60, now[1]);
+  }
+}
+fn main() -> i32 { log(3); print!(" half"); PAUSE; print!(" way "); log(2); getchar() }"#;
+
+/// Gives the lines of standard error that are not the program's own.
+#[track_caller]
+fn logs_once(pause: &str, options: &str) -> Vec<String> {
+    let folder = folder_with(&LOGGER.replace("PAUSE", pause));
+    folder.write("input", "abcdefghijk");
+    let input = std::fs::File::open(folder.path("input")).expect("it was just written");
+    let mut command = folder.command(&format!("vxc main.vx {options}"));
+    let Ran { status, stdout, stderr } = Ran::of(command.stdin(input));
+    assert_eq!((status, &*stdout), (b'f'.into(), "at 3; half way at 5;"), "{stderr}");
+    assert_eq!(read(folder.path("log")), "abcde");
+    let (own, notes): (Vec<_>, _) =
+        stderr.lines().map(String::from).partition(|it| it.starts_with("-1 2 true "));
+    assert_eq!(own.len(), 2, "{stderr}");
+    notes
+}
+
+/// It prints nanoseconds, so no two runs would agree if each read the clock.
+fn input_clock_and_files_are_used_once() {
+    for options in ["", "--interpret", "--check-passes"] {
+        assert_eq!(logs_once("", options), [""; 0]);
+    }
+}
+
+fn an_unfinished_program_goes_on_natively_and_repeats_nothing() {
+    for (pause, reason) in [
+        ("toupper(97)", "the C function `toupper` cannot be interpreted (main.vx:30:"),
+        ("for _ in 0..100000 {}", "the program did not end within 100000 steps (main.vx:30:"),
+    ] {
+        let notes = logs_once(pause, "--check-passes --max-steps=100000");
+        let expected = format!("note: not checked after `infer` and every later pass: {reason}");
+        assert!(matches!(&notes[..], [note] if note.starts_with(&expected)), "{notes:?}");
+    }
+}
+
+fn endless_recursion_is_left_to_native_code() {
+    let mut expected = run(ENDLESS_RECURSION, "-O0");
+    let note = "note: not checked after `infer` and every later pass: the stack ran out\n";
+    expected.stderr.insert_str(0, note);
+    assert_eq!(run(ENDLESS_RECURSION, "-O0 --check-passes"), expected);
+}
+
+fn a_stack_too_large_for_native_code_is_no_fault_of_a_pass() {
+    let source = "fn main(argc : i32) -> i32 { let large = [7i128; 600000]; large[argc] as i32 }";
+    let stderr = "note: not checked after `asm`: stack overflow, or a bad pointer in unsafe code\n";
+    let expected = Ran { status: 7, stdout: String::new(), stderr: stderr.into() };
+    assert_eq!(run(source, "-O0 --check-passes"), expected);
+}
+
+/// The bits of a pointer are the one thing that a program can see to be different.
+fn the_command_line_shows_a_mismatch_and_exits_101() {
+    let source = r#"extern "C" { safe fn toupper(letter : i32) -> i32; }
+        fn main() {
+          let pointer = &1;
+          let address = unsafe { *((&pointer) as *const i8 as *const u64) };
+          println!("one\n{}", if address % (1 << 32) == 0 { "interpreted" } else { "native" });
+          END;
+        }"#;
+    let difference = "  line 2 of standard output
+    before: \"interpreted\\n\"
+    after:  \"native\\n\"\n";
+    for (end, headline) in [
+        ("0", "in one of the passes `mlir`, `lower-mlir`, `llvm`, `asm`: it changes what"),
+        ("toupper(97)", "the native program does not do what the interpreted one did"),
+    ] {
+        let Ran { status, stdout, stderr } = run(&source.replace("END", end), "-O0 --check-passes");
+        assert_eq!((status, &*stdout), (101, "one\ninterpreted\n"), "{stderr}");
+        assert!(stderr.contains(headline) && stderr.contains(difference), "{stderr}");
+    }
+}
+
+fn a_fault_in_the_reference_is_the_programs() {
+    let name = "read_of_a_returned_frame";
+    let program = Program { name: name.into(), path: format!("golden/faults/{name}.vx").into() };
+    program.expect(&program.vxc(&["--check-passes"]));
+}
