@@ -68,7 +68,7 @@ impl Checker<'_> {
         let decls = self.solver.decls;
         decls.functions[callee.function].bounds.iter().find_map(|bound| {
             let Predicate::Holds(goal) = bound.predicate else { return None };
-            let subject = goal.self_ty().substitute(&callee.args);
+            let subject = self.solver.normalize(goal.self_ty().substitute(&callee.args));
             match decls.call_kind_of(goal.id) {
                 Some(allowed) => self.call(subject, allowed, span),
                 None if decls.is_lang(Def::Trait(goal.id), Lang::Copy)

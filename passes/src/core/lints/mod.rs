@@ -13,6 +13,7 @@ pub mod unused_parameters;
 pub mod unused_variables;
 
 use vx_ir::core::{Body, Expr, ExprId, ExprKind, LocalId, Pat, PatKind};
+use vx_ir::decls::Decls;
 use vx_ir::ty::Mutability;
 use vx_ir::{EntitySet, Sources};
 
@@ -57,26 +58,28 @@ fn mentioned_variables(body: &Body) -> EntitySet<LocalId> {
 }
 
 /// The variable that this node assigns or borrows as `&mut`, in whole or in part.
-fn changed_variable(body: &Body, expr: &Expr) -> Option<LocalId> {
+fn changed_variable(body: &Body, expr: &Expr, decls: &Decls) -> Option<LocalId> {
     match expr.kind {
         ExprKind::Assign(place, _)
         | ExprKind::CompoundAssign(_, place, _)
-        | ExprKind::Borrow(Mutability::Mut, place) => owner_of(body, place),
+        | ExprKind::Borrow(Mutability::Mut, place) => owner_of(body, place, decls),
         ExprKind::Let(_, place) | ExprKind::Match(place, _) if expr.patterns().any(has_ref_mut) => {
-            owner_of(body, place)
+            owner_of(body, place, decls)
         }
         _ => None,
     }
 }
 
-/// The variable that `place` is a part of. What lies behind a reference or pointer is part of none.
-fn owner_of(body: &Body, place: ExprId) -> Option<LocalId> {
+/// The variable that `place` is a part of. What lies behind a reference or pointer is part of none,
+/// but what is in a `Box` is part of the box.
+fn owner_of(body: &Body, place: ExprId, decls: &Decls) -> Option<LocalId> {
     match body.exprs[place].kind {
         ExprKind::Local(local) => Some(local),
         ExprKind::Field(base, ..) | ExprKind::Index(base, _) | ExprKind::Deref(base)
-            if body.exprs[base].ty.pointee().is_none() =>
+            if body.exprs[base].ty.pointee().is_none()
+                || body.exprs.is_box_pointer(base, decls) =>
         {
-            owner_of(body, base)
+            owner_of(body, base, decls)
         }
         _ => None,
     }

@@ -30,9 +30,10 @@ fn run(body: &Body, cx: &mut FnCx) {
     let mut changed = EntitySet::with_capacity(body.locals.len());
     let mut captures = None;
     for (_, expr) in body.exprs.iter() {
-        changed.extend(changed_variable(body, expr));
+        changed.extend(changed_variable(body, expr, cx.decls));
         if let ExprKind::Invoke(callee, _) = expr.kind
-            && let Some(local) = owner_of(body, callee).filter(|&it| body.locals[it].mutable)
+            && let Some(local) =
+                owner_of(body, callee, cx.decls).filter(|&it| body.locals[it].mutable)
         {
             let ty = body.exprs[callee].ty;
             let kind = match ty.kind() {

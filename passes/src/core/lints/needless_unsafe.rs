@@ -4,7 +4,7 @@
 //! than needed. The test is to run the `unsafety` pass on what is inside, as if the keyword were
 //! not there.
 
-use vx_ir::core::{Body, ExprKind, Form};
+use vx_ir::core::{Body, ExprId, ExprKind, Form};
 
 use super::is_users_function;
 use crate::core::unsafety::is_unsafe;
@@ -31,10 +31,19 @@ fn run(body: &Body, cx: &mut FnCx) {
             && cx.sources.text(span).starts_with(KEYWORD)
             && !cx.sources.is_in_macro(span)
             && !is_unsafe(body, inside, cx)
+            && !names_a_box_pointer(body, inside, cx)
         {
             let keyword = Span { end: span.start + KEYWORD.len() as u32, ..span };
             let headline = "nothing in this block needs its `unsafe`";
             cx.report(Diagnostic::new(Code::NeedlessUnsafe, keyword, headline).help("remove it"));
         }
     }
+}
+
+/// `*b.ptr` is the same Core as the safe `*b`, but it reads as going through a raw pointer.
+fn names_a_box_pointer(body: &Body, id: ExprId, cx: &FnCx) -> bool {
+    let mut found = body.exprs.is_box_pointer(id, cx.decls)
+        && cx.sources.text(body.exprs.span(id)).ends_with(".ptr");
+    body.exprs[id].for_each_child(|child| found |= names_a_box_pointer(body, child, cx));
+    found
 }

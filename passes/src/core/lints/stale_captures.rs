@@ -110,7 +110,7 @@ impl Walker<'_, '_> {
 
         if expr.ty == Ty::NEVER {
             self.missed.clear();
-        } else if let Some(variable) = changed_variable(body, expr) {
+        } else if let Some(variable) = changed_variable(body, expr, self.cx.decls) {
             let closures = self.closures_by_copied_variable.get(&variable).into_iter().flatten();
             let change = body.exprs.span(id);
             merge(&mut self.missed, closures.map(|&closure| Missed { closure, variable, change }));

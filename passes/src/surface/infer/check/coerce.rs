@@ -67,13 +67,9 @@ impl Checker<'_> {
                     (self.unknowns.resolve(source), self.unknowns.resolve(target));
                 let through_bytes = is_raw && [source, target].contains(&Ty::prim(Prim::I8));
                 if source.may_equal(target) && self.unknowns.unify(source, target) {
-                    Some(if is_raw && from == to {
-                        expr
-                    } else {
-                        self.wrap(expr, ExprKind::Cast(expr), wanted)
-                    })
+                    Some(if is_raw && from == to { expr } else { self.cast_value(expr, wanted) })
                 } else {
-                    through_bytes.then(|| self.wrap(expr, ExprKind::Cast(expr), wanted))
+                    through_bytes.then(|| self.cast_value(expr, wanted))
                 }
             }
             (
@@ -88,6 +84,21 @@ impl Checker<'_> {
             }
             _ => self.unknowns.unify(found, wanted).then_some(expr),
         }
+    }
+
+    /// Casts a block by casting its last expression, so that an `unsafe` block covers the cast.
+    fn cast_value(&mut self, expr: ExprId, wanted: Ty) -> ExprId {
+        let (ExprKind::Block(_, Some(last)) | ExprKind::Unsafe(last)) = self.exprs[expr].kind
+        else {
+            return self.wrap(expr, ExprKind::Cast(expr), wanted);
+        };
+        let cast = self.cast_value(last, wanted);
+        let block = &mut self.exprs[expr];
+        if let ExprKind::Block(_, Some(last)) | ExprKind::Unsafe(last) = &mut block.kind {
+            *last = cast;
+        }
+        block.ty = wanted;
+        expr
     }
 
     /// Makes a reference to `target` out of a reference. `&&T` and `&Box<T>` become `&T`, and a `&mut T` that
