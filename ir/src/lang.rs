@@ -64,6 +64,15 @@ pub enum Lang {
     Default,
     Eq,
     Ordering,
+    Hash,
+    Hasher,
+    hash_text,
+
+    // Collections. Only a program that imports them has them.
+    Vec,
+    vec_element,
+    vec_element_mut,
+    ManuallyDrop,
 
     // `for`, ranges and `?`.
     Option,
@@ -73,6 +82,7 @@ pub enum Lang {
     FromFailure,
     Iterator,
     IntoIterator,
+    FromIterator,
     range_exclusive,
     range_inclusive,
 
@@ -81,6 +91,7 @@ pub enum Lang {
     Display,
     Debug,
     Formatter,
+    FormattedBytes,
     standard_output,
     standard_error,
     with_spec,
@@ -94,6 +105,7 @@ pub enum Lang {
     debug_open,
     debug_field,
     debug_close,
+    debug_text,
 
     // Starting and stopping.
     Caller,

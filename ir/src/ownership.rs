@@ -18,6 +18,10 @@ impl Decls {
         }
     }
 
+    fn is_manually_dropped(&self, ty: Ty) -> bool {
+        matches!(ty.kind(), TyKind::Adt(adt, _) if self.is_lang(Def::Adt(adt), Lang::ManuallyDrop))
+    }
+
     /// `<ty as Drop>::drop`, if the struct or enum has an impl of `Drop`.
     pub fn own_drop(&self, ty: Ty) -> Option<Callee> {
         let (TyKind::Adt(..), Some(&Def::Trait(id))) = (ty.kind(), self.lang.get(&Lang::Drop))
@@ -69,7 +73,8 @@ impl<'a> Ownership<'a> {
         }
         let decls = self.solver.decls;
         let needs = decls.own_drop(ty).is_some()
-            || decls.part_types(ty).into_iter().any(|it| self.needs_drop(it));
+            || !decls.is_manually_dropped(ty)
+                && decls.part_types(ty).into_iter().any(|it| self.needs_drop(it));
         self.needs_drop.insert(ty, needs);
         needs
     }
@@ -77,15 +82,17 @@ impl<'a> Ownership<'a> {
     /// Whether reading a *field* of this type leaves the field usable. In Vx it does even for a type
     /// that is not `Copy`, as long as the copy owns nothing and is no second `&mut`.
     pub fn field_is_copied(&mut self, ty: Ty) -> bool {
-        self.is_copy(ty) || !self.needs_drop(ty) && !self.holds_unique_reference(ty)
+        self.is_copy(ty) || !self.needs_drop(ty) && !self.holds_something_unique(ty)
     }
 
-    fn holds_unique_reference(&mut self, ty: Ty) -> bool {
+    /// A `&mut`, or a `ManuallyDrop`, whose value could be taken out of each copy and dropped.
+    fn holds_something_unique(&mut self, ty: Ty) -> bool {
         // A marker such as `PhantomData<&mut T>` holds one in its argument.
         let mut parts = self.solver.decls.part_types(ty);
         parts.extend(ty.kind().children().filter(|it| matches!(it.kind(), TyKind::Ref(..))));
         !self.is_copy(ty)
             && (matches!(ty.kind(), TyKind::Ref(Mutability::Mut, _))
-                || parts.into_iter().any(|part| self.holds_unique_reference(part)))
+                || self.solver.decls.is_manually_dropped(ty)
+                || parts.into_iter().any(|part| self.holds_something_unique(part)))
     }
 }

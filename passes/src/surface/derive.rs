@@ -40,7 +40,7 @@ pub const PASS: Pass = Pass {
     run: Run::SurfaceProgram(run),
 };
 
-pub(super) const DERIVABLE: [Lang; 8] = [
+pub(super) const DERIVABLE: [Lang; 9] = [
     Lang::Copy,
     Lang::Clone,
     Lang::Default,
@@ -48,6 +48,7 @@ pub(super) const DERIVABLE: [Lang; 8] = [
     Lang::Eq,
     Lang::PartialOrd,
     Lang::Ord,
+    Lang::Hash,
     Lang::Debug,
 ];
 
@@ -79,7 +80,6 @@ fn derivable(Ident { name, span, .. }: Ident, adt: &Adt) -> Result<Lang, Diagnos
                 .help(format!("write `impl Default for {}`, and name the variant", adt.name.name)))
         }
         Ok(of_trait) if DERIVABLE.contains(&of_trait) => Ok(of_trait),
-        _ if name == "Hash" => Err(Diagnostic::unsupported(span, "deriving `Hash`")),
         _ => {
             let known = DERIVABLE.map(<&str>::from);
             Err(Diagnostic::new(Code::UnknownTrait, span, format!("`{name}` cannot be derived"))

@@ -4,8 +4,8 @@ use vx_ir::Origin;
 use vx_ir::decls::{Shape, Visibility};
 use vx_ir::prim::LogicOp;
 use vx_ir::surface::{
-    Adt, Arm, Expr, ExprId, Function, FunctionKind, Ident, Literal, Param, Pat, PatKind, Path,
-    Type, Variant,
+    Adt, Arm, Expr, ExprId, Function, FunctionKind, GenericParam, Generics, Ident, Literal, Param,
+    Pat, PatKind, Path, Type, Variant,
 };
 use vx_ir::tree::Tree;
 use vx_ir::ty::Mutability;
@@ -28,6 +28,7 @@ pub fn method(adt: &Adt, of_trait: Lang, span: Span) -> Option<Function> {
     let lang_type = |item| Type::from(Path::lang(item, span));
     let both = || vec![operand(this), operand(other)];
 
+    let mut generics = Generics::default();
     let (name, params, result, value) = match of_trait {
         Lang::Default => ("default", vec![], Some(named_type("Self", span)), default(ir, adt)),
         Lang::Clone => {
@@ -43,6 +44,13 @@ pub fn method(adt: &Adt, of_trait: Lang, span: Span) -> Option<Function> {
             let mut option = Path::lang(Lang::Option, span);
             option.segments[0].args.push(lang_type(Lang::Ordering));
             ("partial_cmp", both(), Some(option.into()), compare(ir, adt, PARTIAL, [this, other]))
+        }
+        Lang::Hash => {
+            let (hasher, ty) = (ir.hidden("hasher"), unused_type_name(adt, span));
+            let bounds = vec![Path::lang(Lang::Hasher, span)];
+            generics.params.push(GenericParam { name: ty, bounds, default: None });
+            let params = vec![operand(this), param(hasher, Mutability::Mut, Path::from(ty).into())];
+            ("hash", params, Some(named_type("i32", span)), hash(ir, adt, this, hasher))
         }
         Lang::Debug => {
             let formatter = param(f, Mutability::Mut, lang_type(Lang::Formatter));
@@ -62,7 +70,7 @@ pub fn method(adt: &Adt, of_trait: Lang, span: Span) -> Option<Function> {
         attributes: Default::default(),
         visibility: Visibility::Public,
         is_unsafe: false,
-        generics: Default::default(),
+        generics,
         receiver: None,
         params,
         result,
@@ -170,6 +178,39 @@ fn rank_of(ir: &mut Builder<Expr>, adt: &Adt, operand: Ident) -> ExprId {
     });
     let (arms, operand) = (arms.collect(), ir.name(operand));
     ir.build(Expr::Match(operand, arms))
+}
+
+/// `$Hash::hash(&self.x, hasher); ..; 0`. An enum feeds the rank of its variant first.
+fn hash(ir: &mut Builder<Expr>, adt: &Adt, this: Ident, hasher: Ident) -> ExprId {
+    let feed = |ir: &mut Builder<Expr>, reference| {
+        let args = vec![reference, ir.name(hasher)];
+        ir.call_member(Lang::Hash, "hash", args)
+    };
+    let mut steps = Vec::new();
+    if adt.variants.len() > 1 {
+        let rank = rank_of(ir, adt, this);
+        let rank = ir.build(Expr::Borrow(Mutability::Shared, rank));
+        steps.push(feed(ir, rank));
+    }
+    let by_variant = |ir: &mut Builder<Expr>, _: &Variant, fields: Vec<Field>| {
+        let calls =
+            fields.iter().map(|field| ir.at(field.span, |ir| feed(ir, field.references[0])));
+        let calls = calls.collect();
+        ir.block(calls)
+    };
+    steps.push(take_apart(ir, adt, &[this], by_variant, |_| None));
+    let zero = ir.integer(0);
+    ir.build(Expr::Block(steps, Some(zero)))
+}
+
+/// `H`, or `H_` and so on if the type or one of its parameters is called that.
+fn unused_type_name(adt: &Adt, span: Span) -> Ident {
+    let taken = adt.generics.params.iter().map(|param| param.name).chain([adt.name]);
+    let mut name = String::from("H");
+    while taken.clone().any(|it| *it.name == name) {
+        name.push('_');
+    }
+    Ident::new(&name, span)
 }
 
 /// `$debug_open(f, "Point {"); $debug_field(f, "x: ", &self.x); ..; $debug_close(f, "}");`

@@ -106,6 +106,9 @@ impl Flow<'_, '_> {
         let declared_slots = self.shapes.writable_slots(args[target].declared);
         let mut stored = Sources::default();
         for arg in args.iter().enumerate().filter(|it| it.0 != target).map(|it| it.1) {
+            if self.shapes.is_only_formatted(arg.actual, args[target].actual) {
+                continue;
+            }
             if is_lent(arg.declared)
                 && declared_slots.iter().any(|&slot| self.shapes.fits(arg.declared, slot))
             {

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use vx_ir::Lang;
 use vx_ir::decls::{AdtKind, Decls};
 use vx_ir::prim::Prim;
-use vx_ir::ty::{Mutability, Ty, TyKind};
+use vx_ir::ty::{Mutability, Ty, TyKind, Tys};
 
 /// How far a search goes into a type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -133,9 +134,11 @@ impl<'a> Shapes<'a> {
             _ if is_generic(slot) => false,
             _ if is_opaque => true,
             TyKind::Ref(_, target) => parts.contains(&target) || target.has_assocs(),
-            TyKind::Ptr(..) => {
-                parts.iter().any(|part| part.element().is_some_and(is_byte) && *part != Ty::TEXT)
-            }
+            // Text can lie in an array of bytes, or in a buffer of them such as a `String` has.
+            TyKind::Ptr(..) => parts.iter().any(|&part| match part.kind() {
+                TyKind::Array(element, _) => is_byte(element),
+                _ => part == Ty::prim(Prim::U8).pointer(Mutability::Mut),
+            }),
             _ => true,
         }
     }
@@ -152,6 +155,14 @@ impl<'a> Shapes<'a> {
                     && (offered.has_assocs() || slot.has_assocs())
             }
         }
+    }
+
+    /// Whether `holder` is a `Formatter`, and `offered` has none that could replace it. Only the
+    /// library sets a formatter's text fields, and never to a value that is being written.
+    pub fn is_only_formatted(&mut self, offered: Ty, holder: Ty) -> bool {
+        let formatter = Ty::adt(self.decls.lang_adt(Lang::Formatter), Tys::EMPTY);
+        holder.without_references() == formatter
+            && !self.parts(offered, Reach::Everything).contains(&formatter)
     }
 
     /// The slots that a function can write if it is given a `ty`: those behind a `&mut`. A closure's

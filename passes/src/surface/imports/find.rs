@@ -16,14 +16,12 @@ static LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/../stdlib");
 /// The modules of Vx's library, with those below them, that ours may not have.
 #[rustfmt::skip]
 const KNOWN_TO_VX: &[&str] = &[
-    "alloc", "graph",
-    "core::ascii", "core::c_str", "core::cell", "core::char", "core::distinct", "core::hash",
-    "core::hint", "core::mem", "core::ptr", "core::slice", "core::str", "core::sync", "core::time",
-    "core::tuple",
-    "std::alloc", "std::box", "std::bulk_hash", "std::collective", "std::env", "std::fs",
-    "std::googletest", "std::hash_map", "std::hash_set", "std::io", "std::libc", "std::llama",
-    "std::mmap", "std::net", "std::nn", "std::process", "std::root", "std::simd", "std::string",
-    "std::sync", "std::task", "std::tensor", "std::time", "std::unicode", "std::vec",
+    "graph",
+    "core::c_str", "core::cell", "core::char", "core::distinct", "core::hint", "core::slice",
+    "core::str", "core::sync",
+    "std::bulk_hash", "std::collective", "std::env", "std::fs", "std::googletest", "std::io",
+    "std::libc", "std::llama", "std::mmap", "std::net", "std::nn", "std::process", "std::root",
+    "std::simd", "std::sync", "std::task", "std::tensor", "std::time", "std::unicode",
 ];
 
 pub struct Found {

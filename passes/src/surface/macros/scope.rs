@@ -72,9 +72,6 @@ impl Macros {
     }
 
     fn unknown(&self, name: Ident, caller: ModuleId) -> Diagnostic {
-        if matches!(&*name.name, "vec" | "format") {
-            return Diagnostic::unsupported(name.span, &format!("`{}!`", name.name));
-        }
         let is_visible = |&(home, _): &(ModuleId, Macro)| {
             self.visible[caller].contains(home) || Some(home) == self.builtins
         };
@@ -87,9 +84,11 @@ impl Macros {
         }
         let headline = format!("there is no macro `{}!`", name.name);
         let error = Diagnostic::new(Code::BadMacroCall, name.span, headline);
-        match nearest(&name.name, known) {
-            Some(other) => error.help(format!("did you mean `{other}!`?")),
-            None => error,
+        match (name.name.as_str(), nearest(&name.name, known)) {
+            ("vec", _) => error.help("add `import std::vec;`"),
+            ("format", _) => error.help("add `import std::string;`"),
+            (_, Some(other)) => error.help(format!("did you mean `{other}!`?")),
+            (_, None) => error,
         }
     }
 }

@@ -259,7 +259,7 @@ impl Checker<'_> {
     }
 
     /// The argument for a `Caller` parameter that the call leaves out: the call's own position.
-    fn caller_location(&mut self, origin: Origin) -> ExprId {
+    pub(super) fn caller_location(&mut self, origin: Origin) -> ExprId {
         use vx_ir::prim::Prim;
         use vx_ir::surface::Literal;
         let position = self.sources.position(origin.span);

@@ -4,6 +4,7 @@ mod advice;
 mod calls;
 mod closures;
 mod coerce;
+mod collect;
 mod construct;
 mod control;
 mod exprs;

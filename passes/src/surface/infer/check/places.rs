@@ -29,7 +29,11 @@ impl<'a> Checker<'a> {
 
     /// `ty`, whose outermost constructor is needed now and cannot wait for the rest of the function.
     pub(super) fn known_now(&mut self, ty: Ty, span: Span) -> Ty {
-        let ty = self.sharpen(ty);
+        let mut ty = self.sharpen(ty);
+        if is_open(ty) {
+            self.default_collections(Some(ty));
+            ty = self.unknowns.shallow(ty);
+        }
         if !is_open(ty) {
             return ty;
         }

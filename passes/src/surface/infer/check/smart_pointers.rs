@@ -2,14 +2,14 @@
 
 use vx_ir::Origin;
 use vx_ir::core::{Body, ExprId, ExprKind, PatKind};
-use vx_ir::decls::{Callee, Owner, VariantId};
+use vx_ir::decls::{Callee, Def, FnId, Owner, VariantId};
 use vx_ir::traits::{Predicate, Solver, TraitRef};
-use vx_ir::ty::{Mutability, Ty, TyKind, Tys};
+use vx_ir::ty::{Mutability, Ty, TyKind, Tys, VarKind};
 
 use super::Checker;
 use super::coerce::Site;
 use crate::pass::prelude::*;
-use crate::surface::unify::is_generic;
+use crate::surface::unify::{is_generic, is_open};
 
 impl Checker<'_> {
     /// Whether `ty` implements `Deref` or `Index`. `rest` are the trait's other arguments.
@@ -56,6 +56,9 @@ impl Checker<'_> {
     ) -> ExprId {
         let key = self.fresh();
         let index = self.coerce(index, key, Site::Index);
+        if let Some(element) = self.vec_element(origin, base, index) {
+            return element;
+        }
         let goal = TraitRef {
             id: self.decls.lang_trait(Lang::Index),
             args: [self.exprs[base].ty, key].into(),
@@ -65,6 +68,23 @@ impl Checker<'_> {
         let output = self.normalize(output, origin.into());
         let reference = self.lend_to(Lang::Index, goal.args, vec![base, index], output, origin);
         self.deref(reference)
+    }
+
+    /// `*vec_element(&base, index, here)`, if this indexes a `Vec` by an integer. `Index` would give
+    /// the same element, but could not tell a failed check which line of the program to report.
+    fn vec_element(&mut self, origin: Origin, base: ExprId, index: ExprId) -> Option<ExprId> {
+        let TyKind::Adt(adt, args) = self.type_of(base).kind() else { return None };
+        let key = self.type_of(index);
+        let is_integer = VarKind::Integer.admits(key) && !is_open(key);
+        if !self.decls.is_lang(Def::Adt(adt), Lang::Vec) || !is_integer {
+            return None;
+        }
+        let function = self.decls.lang_fn(Lang::vec_element);
+        let callee = Callee { function, args: [args[0], key].into() };
+        let lent = self.borrow(base, Mutability::Shared);
+        let call = ExprKind::Call(callee, vec![lent, index, self.caller_location(origin)]);
+        let reference = self.add(origin, call, args[0].reference(Mutability::Shared));
+        Some(self.deref(reference))
     }
 
     /// Calls the one method of a trait, lending it the first operand, for a `&target`.
@@ -125,20 +145,27 @@ fn make_mutable(body: &mut Body, place: ExprId, solver: &Solver) {
             && !body.exprs.is_box_pointer(base, decls);
         return if is_raw { () } else { make_mutable(body, base, solver) };
     };
-    let mutable_trait = match decls.functions[callee.function].owner {
-        Owner::Trait(id) if id == decls.lang_trait(Lang::Deref) => decls.lang_trait(Lang::DerefMut),
-        Owner::Trait(id) if id == decls.lang_trait(Lang::Index) => decls.lang_trait(Lang::IndexMut),
-        _ => return,
-    };
     let Some(&receiver) = args.first() else { return };
     if let ExprKind::Borrow(_, owner) = body.exprs[receiver].kind
-        && solver.may_hold(TraitRef { id: mutable_trait, args: callee.args })
+        && let Some(function) = mutable_form(callee, solver)
     {
-        let function = decls.traits[mutable_trait].functions[0];
         body.exprs[base] = ExprKind::Call(Callee { function, ..callee }, args.clone())
             .of(body.exprs[place].ty.reference(Mutability::Mut));
         body.exprs[receiver] = ExprKind::Borrow(Mutability::Mut, owner)
             .of(body.exprs[owner].ty.reference(Mutability::Mut));
         make_mutable(body, owner, solver);
     }
+}
+
+fn mutable_form(callee: Callee, solver: &Solver) -> Option<FnId> {
+    let decls = solver.decls;
+    if decls.is_lang(Def::Function(callee.function), Lang::vec_element) {
+        return Some(decls.lang_fn(Lang::vec_element_mut));
+    }
+    let id = match decls.functions[callee.function].owner {
+        Owner::Trait(id) if id == decls.lang_trait(Lang::Deref) => decls.lang_trait(Lang::DerefMut),
+        Owner::Trait(id) if id == decls.lang_trait(Lang::Index) => decls.lang_trait(Lang::IndexMut),
+        _ => return None,
+    };
+    solver.may_hold(TraitRef { id, args: callee.args }).then(|| decls.traits[id].functions[0])
 }
