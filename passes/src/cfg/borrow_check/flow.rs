@@ -30,6 +30,8 @@ pub struct Flow<'a, 's> {
     pub solver: Solver<'s>,
     pub summaries: &'a Summaries,
     pub shapes: &'a mut Shapes<'s>,
+    /// Whether any bound in scope is of a trait that [lends](Shapes::lends).
+    generics_lend: bool,
     pub liveness: Liveness,
     pub loans: Vec<Loan>,
     loans_by_point: FxHashMap<Point, u32>,
@@ -50,6 +52,7 @@ impl<'a, 's> Flow<'a, 's> {
     ) -> Flow<'a, 's> {
         let (decls, order) = (shapes.decls, body.reverse_postorder());
         let solver = Solver::new(decls, &decls.functions[function].bounds);
+        let generics_lend = solver.assumed_traits().any(|bound| shapes.lends(bound.id));
         let liveness = Liveness::of(body, &order, shapes);
         let (loans, loans_by_point, result, errors) = Default::default();
         let at = (BlockId::ENTRY, 0);
@@ -59,6 +62,7 @@ impl<'a, 's> Flow<'a, 's> {
             solver,
             summaries,
             shapes,
+            generics_lend,
             liveness,
             loans,
             loans_by_point,
@@ -270,7 +274,7 @@ impl<'a, 's> Flow<'a, 's> {
                 sources.0.retain(|source| match *source {
                     Source::Loan(id) => slots
                         .iter()
-                        .any(|&slot| self.shapes.may_point_into(slot, self.loans[id as usize].ty)),
+                        .any(|&slot| self.shapes.may_point_into(slot, self.loans[id as usize].ty, self.generics_lend)),
                     _ => !slots.is_empty(),
                 });
             }

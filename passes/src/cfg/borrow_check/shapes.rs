@@ -5,7 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use vx_ir::Lang;
-use vx_ir::decls::{AdtKind, Decls};
+use vx_ir::decls::{AdtKind, Decls, TraitId};
 use vx_ir::prim::Prim;
 use vx_ir::ty::{Mutability, Ty, TyKind, Tys};
 
@@ -124,11 +124,12 @@ impl<'a> Shapes<'a> {
         self.parts(ty, Reach::Everything).iter().any(is_raw)
     }
 
-    /// Whether a reference of type `slot` could point into a place of type `lent`.
-    pub fn may_point_into(&mut self, slot: Ty, lent: Ty) -> bool {
+    /// Whether a reference of type `slot` could point into a place of type `lent`. Only a trait's
+    /// method can find a part of a type parameter, and `generics_lend` says whether one might.
+    pub fn may_point_into(&mut self, slot: Ty, lent: Ty, generics_lend: bool) -> bool {
         let parts = self.parts(lent, Reach::Unique);
         let is_byte = |ty: Ty| matches!(ty.as_prim(), Some(Prim::U8 | Prim::I8));
-        let is_opaque = parts.len() >= MAX_PARTS || parts.iter().any(|&part| is_generic(part));
+        let is_opaque = parts.len() >= MAX_PARTS || generics_lend && parts.iter().any(|&part| is_generic(part));
         match slot.kind() {
             // Whatever a type parameter stands for was made before this function's loans.
             _ if is_generic(slot) => false,
@@ -143,12 +144,22 @@ impl<'a> Shapes<'a> {
         }
     }
 
+    /// Whether a trait can hand out a reference into `Self`, as a result or through a `&mut`.
+    pub fn lends(&mut self, id: TraitId) -> bool {
+        let (decls, decl) = (self.decls, &self.decls.traits[id]);
+        decl.functions.iter().map(|&it| decls.functions[it].signature).any(|signature| {
+            let stores = |param: Ty| self.writable_slots(param).into_iter().any(is_reference);
+            !decls.is_library(decl.module) && signature.params.into_iter().any(stores)
+                || self.names_a_reference(signature.result) && signature.params.first().is_some_and(|it| it.pointee().is_some())
+        })
+    }
+
     /// Whether a reference of type `offered`, or one made from it, could be put in a `slot`.
     pub fn fits(&mut self, offered: Ty, slot: Ty) -> bool {
         match (offered.kind(), slot.kind()) {
             _ if offered == slot => true,
             (TyKind::Ref(Mutability::Shared, _), TyKind::Ref(Mutability::Mut, _)) => false,
-            (TyKind::Ref(_, target), _) => self.may_point_into(slot, target),
+            (TyKind::Ref(_, target), _) => self.may_point_into(slot, target, true),
             _ => {
                 is_generic(offered)
                     && is_generic(slot)

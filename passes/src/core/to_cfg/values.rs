@@ -105,7 +105,7 @@ impl Lowering<'_> {
         let expr = &self.tree.exprs[id];
         match &expr.kind {
             ExprKind::Constant(constant) => Some(Operand::Constant(constant.clone(), expr.ty)),
-            _ if expr.ty == Ty::VOID => {
+            _ if expr.ty == Ty::VOID && !self.tree.exprs.is_place(id) => {
                 self.lower(id, &Destination::Nowhere).map(|()| Operand::VOID)
             }
             _ if expr.ty == Ty::NEVER && self.tree.exprs.is_place(id) => {
