@@ -25,7 +25,7 @@ const SMALL_FUNCTION: usize = 60;
 const SMALL_GENERIC: usize = 300;
 
 pub struct Partition {
-    /// The functions that each unit defines, in the order of their ids.
+    /// The functions that each unit defines, in the order of a dump.
     pub units: Vec<Vec<FnId>>,
     /// The functions that some unit uses without defining them.
     pub shared: EntitySet<FnId>,
@@ -35,8 +35,7 @@ impl Partition {
     pub fn new(program: &cfg::Program, optimising: bool) -> Partition {
         let total: usize = program.functions().map(|(_, body)| size(body)).sum();
         if total <= UNIT_SIZE {
-            let all = program.functions().map(|(function, _)| function).collect();
-            return Partition { units: vec![all], shared: EntitySet::new() };
+            return Partition { units: vec![in_order(program)], shared: EntitySet::new() };
         }
 
         let uses = UseGraph::new(program);
@@ -66,6 +65,7 @@ impl Partition {
         }) {
             partition.add_unit(own, &uses, &copied);
         }
+        partition.units.iter_mut().for_each(|unit| program.decls.sort_functions(unit));
         partition
     }
 
@@ -84,6 +84,13 @@ impl Partition {
         }
         self.units.push(members.iter().collect());
     }
+}
+
+/// The functions that have bodies. Ids change when a dump is read back, and this order does not.
+fn in_order(program: &cfg::Program) -> Vec<FnId> {
+    let mut functions: Vec<_> = program.functions().map(|(function, _)| function).collect();
+    program.decls.sort_functions(&mut functions);
+    functions
 }
 
 fn size(body: &cfg::Body) -> usize {
@@ -144,7 +151,7 @@ impl UseGraph {
 
     /// Every function with a body. The search starts from those that are wanted from outside.
     fn callees_first(&self, program: &cfg::Program) -> Vec<FnId> {
-        let mut starts: Vec<_> = program.functions().map(|(function, _)| function).collect();
+        let mut starts = in_order(program);
         starts.sort_by_key(|&it| program.decls.functions[it].linkage == Linkage::Internal);
         let (mut search, mut order) = (DfsPostOrder::empty(&self.0), Vec::new());
         for start in starts {

@@ -31,6 +31,12 @@ pub(crate) fn run(
     cx: &mut Cx,
     watcher: &mut Watcher,
 ) -> Result<Built, Failure> {
+    if program.is_some_and(|program| program.decls.is_fragment()) {
+        let advice = "run it with `--interpret`, or write a whole one with `--dump-std`";
+        return Err(Failure::Setup(format!(
+            "this dump has no library, so it cannot be built; {advice}"
+        )));
+    }
     let nothing = cfg::Program::new(Default::default());
     let new_job = || Job::new(program.unwrap_or(&nothing), &cx.sources, &cx.config);
     let job = if program.is_some() { runner.work(steps.start, new_job)? } else { new_job() };

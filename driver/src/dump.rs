@@ -38,8 +38,8 @@ impl Snapshot {
     pub fn print(&self, filter: &Filter) -> String {
         match &self.ir {
             Ir::Surface(program) => print::surface(program, filter, &self.sources),
-            Ir::Core(program) => print::core(program, filter),
-            Ir::Cfg(program) => print::cfg(program, filter),
+            Ir::Core(program) => print::core(program, filter, &self.sources),
+            Ir::Cfg(program) => print::cfg(program, filter, &self.sources),
             Ir::Text(_, text) => text.clone(),
         }
     }

@@ -3,7 +3,7 @@
 //! Anyone may have edited a dump. So it is always verified, against the facts of its place in the
 //! pipeline, and what is wrong with it is the user's error and no bug of ours.
 
-use vx_ir::{Code, Diagnostic, Fact, Stage, read};
+use vx_ir::{Diagnostic, Fact, Stage, read};
 use vx_passes::pass::Cx;
 
 use crate::compile::Runner;
@@ -14,8 +14,20 @@ const REPLAYED: [Fact; 3] = [Fact::ImportsLoaded, Fact::Declared, Fact::Resolved
 
 /// The state that the request starts from, which is in the entry file.
 pub(crate) fn read(request: &Request, cx: &mut Cx) -> Result<Ir, Failure> {
+    let (sources, facts) = (&mut cx.sources, request.pipeline.facts_after(request.start));
+    let ir = match request.pipeline.stage_after(request.start) {
+        Stage::Source => Ok(Ir::Text(Stage::Source, sources[cx.entry].text.clone())),
+        Stage::Surface => return read_surface(request, &facts, cx),
+        Stage::Core => read::verified_core(sources, cx.entry, &facts).map(Ir::Core),
+        Stage::Cfg => read::verified_cfg(sources, cx.entry, &facts).map(Ir::Cfg),
+        stage => unreachable!("the back end reads {stage} itself"),
+    };
+    ir.map_err(|errors| refuse(request, errors, &mut cx.diagnostics))
+}
+
+fn read_surface(request: &Request, facts: &[Fact], cx: &mut Cx) -> Result<Ir, Failure> {
     let (sources, dump) = (cx.sources.clone(), cx.entry);
-    let outcome = read_once(request, cx, true);
+    let outcome = surface(request, facts, cx, true);
     if !matches!(outcome, Err(Failure::Refused { .. })) {
         return outcome;
     }
@@ -24,21 +36,10 @@ pub(crate) fn read(request: &Request, cx: &mut Cx) -> Result<Ir, Failure> {
     let first_errors = std::mem::take(&mut cx.diagnostics);
     let first_sources = std::mem::replace(&mut cx.sources, sources);
     cx.entry = dump;
-    if read_once(request, cx, false).is_ok() {
+    if surface(request, facts, cx, false).is_ok() {
         (cx.sources, cx.diagnostics) = (first_sources, first_errors);
     }
     outcome
-}
-
-fn read_once(request: &Request, cx: &mut Cx, with_origins: bool) -> Result<Ir, Failure> {
-    let facts = request.pipeline.facts_after(request.start);
-    let ir = match request.pipeline.stage_after(request.start) {
-        Stage::Source => return Ok(Ir::Text(Stage::Source, cx.sources[cx.entry].text.clone())),
-        Stage::Surface => surface(request, &facts, cx, with_origins)?,
-        stage => return Err(Failure::Setup(format!("a dump of {stage} cannot be read"))),
-    };
-    verify(request, &ir, &facts, cx)?;
-    Ok(ir)
 }
 
 /// The passes before the dump run again. They change nothing that they have been through, but they
@@ -64,14 +65,12 @@ fn surface(
     if let Ir::Surface(program) = &mut ir {
         read::surface::drop_errors_found_again(program);
     }
-    Ok(ir)
+    verify(request, &ir, facts, cx).map(|()| ir)
 }
 
 fn verify(request: &Request, ir: &Ir, facts: &[Fact], cx: &mut Cx) -> Result<(), Failure> {
-    ir.verify(facts).map_err(|violation| {
-        let error = Diagnostic::new(Code::IllFormed, violation.span, violation.to_string());
-        refuse(request, vec![error], &mut cx.diagnostics)
-    })
+    ir.verify(facts)
+        .map_err(|violation| refuse(request, vec![violation.into()], &mut cx.diagnostics))
 }
 
 /// Reports why a dump cannot be read. Its first line may be what is wrong, so that is recalled.

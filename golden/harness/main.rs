@@ -2,9 +2,11 @@
 //!
 //! To add a kind of test, write a module with a `tests` function and add it to `KINDS`.
 
+mod bad_ir;
 mod check_passes;
 mod codes;
 mod command_line;
+mod damage;
 mod determinism;
 mod experiments;
 mod interpret;
@@ -17,6 +19,7 @@ mod programs;
 mod refused;
 mod reporting;
 mod resuming;
+mod round_trip;
 mod run;
 mod same_assembly;
 mod showcase;
@@ -28,9 +31,11 @@ use libtest_mimic::{Arguments, Trial};
 
 #[rustfmt::skip]
 const KINDS: &[fn() -> Vec<Trial>] = &[
+    bad_ir::tests,
     check_passes::tests,
     codes::tests,
     command_line::tests,
+    damage::tests,
     determinism::tests,
     experiments::tests,
     interpret::tests,
@@ -42,6 +47,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     refused::tests,
     reporting::tests,
     resuming::tests,
+    round_trip::tests,
     run::tests,
     same_assembly::tests,
     showcase::tests,

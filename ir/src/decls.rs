@@ -343,6 +343,30 @@ impl FnDecl {
         }
     }
 
+    /// Whether a program can start at a function like this.
+    pub fn suits_main(&self) -> bool {
+        let Signature { params, result } = self.signature;
+        let takes_arguments = match params[..] {
+            [] => true,
+            [count] => count.may_equal(Ty::I32),
+            [count, words] => count.may_equal(Ty::I32) && matches!(words.kind(), TyKind::Ptr(..)),
+            _ => false,
+        };
+        let gives_status = [Ty::I32, Ty::VOID, Ty::NEVER].iter().any(|ty| ty.may_equal(result));
+        takes_arguments && gives_status && self.generics.is_empty() && self.kind == FnKind::Defined
+    }
+
+    /// Whether C can call, or be, a function like this.
+    pub fn suits_c(&self) -> bool {
+        use TyKind::*;
+        let is_simple =
+            |ty: Ty| matches!(ty.kind(), Prim(_) | Ref(..) | Ptr(..) | FnPtr(_) | Error);
+        let Signature { params, result } = self.signature;
+        self.generics.is_empty()
+            && params.into_iter().all(is_simple)
+            && (is_simple(result) || result == Ty::VOID || result == Ty::NEVER)
+    }
+
     pub fn is_const(&self) -> bool {
         matches!(self.kind, FnKind::Const | FnKind::RequiredConst)
     }

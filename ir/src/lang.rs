@@ -120,6 +120,10 @@ pub enum Lang {
 }
 
 impl Lang {
+    /// The traits that the solver and the passes ask about, whatever the program says.
+    pub const TRAITS: [Lang; 7] =
+        [Lang::Copy, Lang::Drop, Lang::Fn, Lang::FnMut, Lang::FnOnce, Lang::PartialEq, Lang::Ord];
+
     /// The functions that passes after `infer` write calls to. Every program keeps them until then.
     pub const RUNTIME: [Lang; 5] =
         [Lang::fail, Lang::text_equal, Lang::before_main, Lang::after_main, Lang::flush_output];

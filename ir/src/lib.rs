@@ -30,6 +30,7 @@ pub mod interpret;
 pub mod lang;
 pub mod layout;
 pub mod names;
+mod order;
 pub mod origin;
 pub mod ownership;
 pub mod prim;

@@ -1,12 +1,13 @@
 //! What a type owns: whether its values must be dropped, and what dropping one involves.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::Lang;
+use crate::cfg::{Body, Rvalue};
 use crate::decls::{Callee, Decls, Def, VariantId};
 use crate::traits::Solver;
-use crate::ty::{Mutability, Ty, TyKind};
+use crate::ty::{MAX_TYPE_SIZE, Mutability, Ty, TyKind};
+use crate::{Lang, Span};
 
 impl Decls {
     /// The `T` of a `Box<T>`. The place `*box.ptr` belongs to the box as a field would: it can be
@@ -43,6 +44,38 @@ impl Decls {
             _ => SmallVec::new(),
         }
     }
+}
+
+/// What later passes will make a monomorphic body call: the lambdas of its closures, and the `drop` of each
+/// type inside what it drops. Those of the types in `dropped` are already known.
+pub fn implied_calls(
+    body: &Body,
+    decls: &Decls,
+    dropped: &mut FxHashSet<Ty>,
+) -> Vec<(Callee, Span)> {
+    let mut calls = Vec::new();
+    for statement in body.statements() {
+        let (span, mut pending) = (statement.origin.span, Vec::new());
+        match &statement.value {
+            Rvalue::Invoke(callable, _) | Rvalue::Erase(callable) => {
+                let ty = body.operand_type(callable, decls);
+                calls.extend(decls.lambda_of(ty).map(|lambda| (lambda, span)));
+                pending.push(ty);
+            }
+            Rvalue::Drop(place) => pending.push(body.place_type(place, decls)),
+            _ => {}
+        }
+        while let Some(ty) = pending.pop() {
+            if dropped.insert(ty) {
+                calls.extend(decls.own_drop(ty).map(|it| (it, span)));
+                // A type that holds ever larger ones is cut short here, and refused for its size.
+                if ty.size() <= MAX_TYPE_SIZE {
+                    pending.extend(decls.part_types(ty).into_iter().chain(decls.boxed(ty)));
+                }
+            }
+        }
+    }
+    calls
 }
 
 /// Answers questions about the types of one function, and remembers the answers.

@@ -7,10 +7,10 @@ use std::borrow::Cow;
 use smallvec::{SmallVec, smallvec};
 
 use crate::decls::{
-    AdtKind, AssocId, CallKind, Callee, Decls, Def, FnKind, ImplId, Owner, TraitId,
+    AdtKind, AssocId, CallKind, Callee, Decls, Def, FnKind, ImplDecl, ImplId, Owner, TraitId,
 };
 use crate::ty::{Mutability, Signature, Ty, TyKind, Tys, VarKind};
-use crate::{EntityRef, Lang};
+use crate::{EntityRef, Lang, Symbol};
 
 /// How deep one impl may depend on another. Past it, the bound does not hold.
 pub const MAX_DEPTH: usize = 256;
@@ -107,6 +107,15 @@ impl<'a> Solver<'a> {
             solver.assumed[index] = solver.assumed[index].map(|ty| solver.normalize(ty));
         }
         solver
+    }
+
+    /// For a member of `owner`: it takes as given what a caller of the trait's own member,
+    /// `declared`, has shown.
+    pub fn for_member(decls: &'a Decls, owner: &ImplDecl, declared: Callee) -> Solver<'a> {
+        // The first bound is that this impl exists.
+        let promised = decls.functions[declared.function].bounds.iter().skip(1);
+        let promised = promised.map(|it| it.predicate.substitute(&declared.args).into());
+        Solver::new(decls, &owner.bounds.iter().copied().chain(promised).collect::<Vec<_>>())
     }
 
     pub fn with_closures(self, closures: &'a [Signature]) -> Solver<'a> {
@@ -242,8 +251,9 @@ impl<'a> Solver<'a> {
 
     /// Whether `as` converts this type: it is a primitive, or a bound says that it is a number.
     pub fn is_scalar(&self, ty: Ty) -> bool {
+        let is_numeric = |it: TraitRef| self.decls.is_lang(Def::Trait(it.id), Lang::Numeric);
         ty.as_prim().is_some()
-            || traits_among(&self.given(ty)).any(|it| it == self.goal(Lang::Numeric, ty))
+            || traits_among(&self.given(ty)).any(|it| it.self_ty() == ty && is_numeric(it))
     }
 
     fn built_in(&self, goal: TraitRef, depth: usize) -> Option<bool> {
@@ -453,6 +463,36 @@ impl Decls {
     /// `FnOnce::Output`.
     pub fn call_output(&self) -> AssocId {
         self.traits[self.lang_trait(Lang::FnOnce)].assocs[0]
+    }
+}
+
+impl ImplDecl {
+    /// The types that stand between `impl` and `where`.
+    pub fn header(&self) -> Tys {
+        self.of_trait.map_or_else(|| [self.self_ty].into(), |it| it.args)
+    }
+
+    /// A type parameter that choosing this impl would leave open.
+    pub fn undecided_parameter(&self) -> Option<Symbol> {
+        fn mark(ty: Ty, decided: &mut [bool]) {
+            match ty.kind() {
+                TyKind::Param(param) => decided[param.index as usize] = true,
+                TyKind::Assoc(..) => {}
+                kind => kind.children().for_each(|child| mark(child, decided)),
+            }
+        }
+        let mut decided = vec![false; self.generics.len()];
+        self.header().into_iter().for_each(|ty| mark(ty, &mut decided));
+        for bound in self.generics.iter().flat_map(|_| &self.bounds) {
+            let args: Vec<Ty> =
+                decided.iter().map(|&known| if known { Ty::VOID } else { Ty::HOLE }).collect();
+            if let Predicate::Equals(_, inputs, output) = bound.predicate
+                && !inputs.substitute(&args).into_iter().any(Ty::has_unknowns)
+            {
+                mark(output, &mut decided);
+            }
+        }
+        decided.iter().position(|decided| !decided).map(|index| self.generics[index])
     }
 }
 

@@ -92,8 +92,9 @@ impl<'c> Function<'_, 'c> {
             }
         }
 
-        for (local, decl) in &self.body.locals {
-            if !self.usage.is_used(local) || matches!(self.homes[local], Home::Memory(_)) {
+        for local in self.usage.locals_in_order.clone() {
+            let decl = &self.body.locals[local];
+            if matches!(self.homes[local], Home::Memory(_)) {
                 continue;
             }
             let repr = self.items.repr(decl.ty);

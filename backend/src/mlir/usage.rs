@@ -24,12 +24,15 @@ pub struct Usage<'a> {
     body: &'a Body,
     decls: &'a Decls,
     uses: SecondaryMap<LocalId, Uses>,
+    /// The locals that are used, as they are first met. Their ids would not survive a dump.
+    pub locals_in_order: Vec<LocalId>,
 }
 
 impl<'a> Usage<'a> {
     /// Counts only what happens in `blocks`.
     pub fn new(body: &'a Body, blocks: &[BlockId], decls: &'a Decls) -> Usage<'a> {
-        let mut usage = Usage { body, decls, uses: SecondaryMap::with_capacity(body.locals.len()) };
+        let uses = SecondaryMap::with_capacity(body.locals.len());
+        let mut usage = Usage { body, decls, uses, locals_in_order: Vec::new() };
         for param in body.params() {
             usage.record(&param.into(), Access::Write, BlockId::ENTRY);
         }
@@ -45,6 +48,9 @@ impl<'a> Usage<'a> {
         }
         let borrowed = matches!(access, Access::Borrow(_)) && self.is_direct(place);
         let uses = &mut self.uses[place.local];
+        if uses.assignments + uses.mentions == 0 {
+            self.locals_in_order.push(place.local);
+        }
         if place.defined_by(access).is_some() {
             uses.assignments += 1;
             uses.last_assigned_in = Some(block);
@@ -54,10 +60,6 @@ impl<'a> Usage<'a> {
             uses.borrowed |= borrowed;
             uses.projected |= matches!(place.path.first(), Some(Step::Field(..)));
         }
-    }
-
-    pub fn is_used(&self, local: LocalId) -> bool {
-        self.uses[local].assignments + self.uses[local].mentions > 0
     }
 
     /// Whether a scalar local can be an SSA value. Every read of a local follows a write on every

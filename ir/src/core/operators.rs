@@ -2,7 +2,7 @@
 
 use super::{Expr, ExprKind};
 use crate::Lang;
-use crate::decls::Callee;
+use crate::decls::{Callee, Def};
 use crate::prim::BinaryOp;
 use crate::traits::Solver;
 use crate::tree::Tree;
@@ -12,7 +12,8 @@ use crate::ty::{TyKind, Tys};
 pub fn method_for(operator: &ExprKind, exprs: &Tree<Expr>, solver: &Solver) -> Option<Callee> {
     let decls = solver.decls;
     let method = |(lang, name): (Lang, &str), args: Tys| {
-        let members = &decls.traits[decls.lang_trait(lang)].functions;
+        let &Def::Trait(id) = decls.lang.get(&lang)? else { return None };
+        let members = &decls.traits[id].functions;
         Some(Callee { function: decls.member(members, name.into())?, args })
     };
     let (op, left, right) = match *operator {
@@ -40,5 +41,7 @@ pub fn method_for(operator: &ExprKind, exprs: &Tree<Expr>, solver: &Solver) -> O
         BinaryOp::Gt => Lang::partial_gt,
         _ => Lang::partial_ge,
     };
-    Some(Callee { function: decls.lang_fn(partial), args: [left].into() })
+    // A dump leaves out the library items that it does not use.
+    let &Def::Function(function) = decls.lang.get(&partial)? else { return None };
+    Some(Callee { function, args: [left].into() })
 }

@@ -3,7 +3,7 @@
 use super::code::Halt;
 use super::machine::Machine;
 use super::memory::{Kind, Pointer};
-use super::world::{self, Effect, Process, Reply, STDOUT, WorldFunction};
+use super::world::{self, Effect, Process, Reply, STDERR, STDOUT, WorldFunction};
 use crate::Lang;
 use crate::decls::{Decls, Def, FnId, FnKind};
 
@@ -20,6 +20,9 @@ const EINVAL: u64 = 22;
 pub enum Builtin {
     WriteBytes,
     FlushOutput,
+    /// These two are the library's, and a fragment has none.
+    Fail,
+    TextEqual,
     C(CFunction),
     World(WorldFunction),
 }
@@ -53,8 +56,15 @@ impl Builtin {
             (FnKind::Hook(provider), "stop") => Some((provider, Builtin::C(CFunction::Abort))),
             (_, name) => {
                 let lang = name.parse().ok().filter(|&it| decls.is_lang(Def::Function(id), it))?;
-                matches!(lang, Lang::before_main | Lang::after_main | Lang::flush_output)
-                    .then_some((id, Builtin::FlushOutput))
+                let builtin = match lang {
+                    Lang::before_main | Lang::after_main | Lang::flush_output => {
+                        Builtin::FlushOutput
+                    }
+                    Lang::fail if decls.is_in_prelude(id) => Builtin::Fail,
+                    Lang::text_equal if decls.is_in_prelude(id) => Builtin::TextEqual,
+                    _ => return None,
+                };
+                Some((id, builtin))
             }
         })
     }
@@ -82,6 +92,14 @@ impl Machine<'_> {
         match function {
             Builtin::WriteBytes => self.write_bytes(a as i32, b, c).map(|()| 0),
             Builtin::FlushOutput => self.flush_output().map(|()| 0),
+            Builtin::Fail => {
+                let [message, file] = [self.load_text(a)?, self.load_text(b)?];
+                let line = format!(":{}\n", c as i32).into_bytes();
+                let report = [message, b"\n  at ".into(), file, line].concat();
+                world::write_all(self.world, STDERR, &report).ok_or(Halt::Refused)?;
+                Err(Halt::Abort)
+            }
+            Builtin::TextEqual => Ok((self.load_text(a)? == self.load_text(b)?).into()),
             Builtin::C(function) => self.call_c(function, args),
             Builtin::World(function) => function.call(args, self).map(|result| result as u64),
         }

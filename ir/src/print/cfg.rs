@@ -15,19 +15,47 @@
 //! A local has its `let` and its type at the first line that assigns all of it. A local that
 //! nothing mentions is not shown.
 
-use super::printer::{Printer, put};
-use super::{Filter, items};
+use super::Filter;
+use super::needed::Needed;
+use super::outline::{self, Printable};
+use super::printer::{Page, Printer, put};
 use crate::cfg::{Body, Operand, Place, Program, Rvalue, Statement, Step, Terminator};
 use crate::decls::FnId;
 use crate::prim::Constant;
 use crate::tree::LocalId;
 use crate::ty::Ty;
-use crate::{EntityRef, EntitySet};
+use crate::{EntityRef, EntitySet, Sources, Stage};
 
-pub fn cfg(program: &Program, filter: &Filter) -> String {
-    items::program(program, filter, |function, body, out| {
-        Printer::new(&program.decls, body, &body.locals, out).function(function);
-    })
+pub fn cfg(program: &Program, filter: &Filter, sources: &Sources) -> String {
+    outline::program(program, filter, sources)
+}
+
+impl Printable for Body {
+    const STAGE: Stage = Stage::Cfg;
+
+    fn mention(&self, needed: &mut Needed) {
+        for statement in self.statements() {
+            needed.types([statement.ty]);
+            statement.value.callee().into_iter().for_each(|callee| needed.callee(callee));
+        }
+        for block in self.blocks.values() {
+            block.for_each_place(|place, _| {
+                needed.types(place.locals().filter_map(|local| Some(self.locals.get(local)?.ty)));
+            });
+            block.for_each_operand(|operand| {
+                if let Operand::Constant(_, ty) = operand {
+                    needed.types([*ty]);
+                }
+            });
+        }
+    }
+
+    fn print(&self, function: FnId, page: &Page) -> String {
+        let generics = &page.decls.functions[function].generics;
+        let mut printer = Printer::new(page, generics, self, &self.locals);
+        printer.function(function);
+        printer.finish()
+    }
 }
 
 fn parameters(body: &Body) -> EntitySet<LocalId> {
@@ -54,25 +82,30 @@ impl Printer<'_, Body> {
         self.header(function, self.body.params());
         self.text("{");
         for local in unassigned(self.body) {
-            self.text("\n  let ");
+            self.new_line();
+            self.text("  let ");
             self.binder(local);
         }
         let mut declared = parameters(self.body);
         for (id, block) in &self.body.blocks {
-            put!(self, "\nbb{}:", id.index());
+            self.new_line();
+            put!(self, "bb{}:", id.index());
             self.indented(|this| {
                 for statement in &block.statements {
                     this.new_line();
                     this.statement(statement, &mut declared);
                 }
                 this.new_line();
+                this.mark(block.origin);
                 this.terminator(&block.terminator);
             });
         }
-        self.text("\n}");
+        self.new_line();
+        self.text("}");
     }
 
     fn statement(&mut self, statement: &Statement, declared: &mut EntitySet<LocalId>) {
+        self.mark(statement.origin);
         if let Some(target) = &statement.target {
             if target.as_local().is_some_and(|local| declared.insert(local)) {
                 self.text("let ");
@@ -113,7 +146,7 @@ impl Printer<'_, Body> {
             }
             Rvalue::Cast(operand) => {
                 self.operand(operand);
-                put!(self, " as {}", self.decls.show(ty));
+                put!(self, " as {}", self.speller.show(ty));
             }
             Rvalue::Drop(place) => self.list(("drop!(", ")"), [place], Self::place),
             Rvalue::End(place) => self.list(("end!(", ")"), [place], Self::place),

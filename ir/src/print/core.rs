@@ -11,24 +11,54 @@
 //! | `join { .. jump 'a(x) .. } at 'a(y: T) { .. }` | join points |
 //! | `(e: T)` | an expression whose type its parts do not imply |
 //!
-//! A branch or a body always has braces, so `e` and `{ e }`, which mean the same there, look alike.
+//! A branch or a body always has braces. So `e` and `{ e }` look alike there, and both are read back
+//! as `e`: no pass may tell them apart.
 
-use super::implied::Implied;
-use super::printer::{Printer, is_negative, put};
-use super::{Filter, items};
-use crate::EntityRef;
+use std::fmt::Display;
+
+use super::Filter;
+use super::implied::{Implied, loops_left};
+use super::needed::Needed;
+use super::outline::{self, Printable};
+use super::printer::{Page, Printer, is_negative, put};
 use crate::core::{Arm, Body, Closure, Expr, ExprId, ExprKind, LabelId, Lambda, Pat, Program};
-use crate::decls::AdtKind;
+use crate::decls::{AdtKind, FnId};
 use crate::prim::{BinaryOp, Constant, LogicOp};
 use crate::ty::{Ty, TyKind};
+use crate::{EntityRef, Sources, Stage};
 
-pub fn core(program: &Program, filter: &Filter) -> String {
-    items::program(program, filter, |id, body, out| {
-        let function = Function { body, types: Implied::new(&body.exprs) };
-        let mut printer = Printer::new(&program.decls, &function, &body.locals, out);
-        printer.header(id, body.params.iter().copied());
-        printer.block(body.root);
-    })
+pub fn core(program: &Program, filter: &Filter, sources: &Sources) -> String {
+    outline::program(program, filter, sources)
+}
+
+impl Printable for Body {
+    const STAGE: Stage = Stage::Core;
+
+    fn mention(&self, needed: &mut Needed) {
+        needed
+            .types(self.closures.values().flat_map(|it| it.params.into_iter().chain([it.result])));
+        for (_, expr) in self.exprs.iter() {
+            expr.for_each_type(&mut |ty| needed.types([ty]));
+            expr.callee().into_iter().for_each(|callee| needed.callee(callee));
+            for pat in expr.patterns() {
+                pat.walk(&mut |pat| {
+                    if let crate::core::PatKind::Const(callee) = pat.kind {
+                        needed.callee(callee);
+                    }
+                });
+            }
+        }
+    }
+
+    fn print(&self, id: FnId, page: &Page) -> String {
+        let types = Implied { exprs: &self.exprs, left: &loops_left(&self.exprs) };
+        let (function, generics) =
+            (Function { body: self, types }, &page.decls.functions[id].generics);
+        let mut printer = Printer::new(page, generics, &function, &self.locals);
+        printer.header(id, self.params.iter().copied());
+        printer.block(self.root);
+        printer.finish()
+    }
 }
 
 pub struct Function<'a> {
@@ -85,11 +115,17 @@ fn precedence(expr: &Expr) -> Precedence {
     }
 }
 
+fn starts_with_operand(kind: &ExprKind) -> bool {
+    use ExprKind::*;
+    matches!(kind, Field(..) | Index(..) | Binary(..) | Logic(..) | Cast(_) | Invoke(..))
+        || matches!(kind, Lambda(_) | Assign(..) | CompoundAssign(..))
+}
+
 impl<'a> Printer<'a, Function<'a>> {
     /// The expression, unless it is missing, or is printed in the form `(e: T)`.
     fn bare(&self, id: ExprId) -> Option<&'a Expr> {
         let types = &self.body.types;
-        types.get(id).filter(|expr| types.of(expr) == expr.ty)
+        types.get(id).filter(|expr| types.is_implied(expr))
     }
 
     fn ends_in_block(&self, id: ExprId) -> bool {
@@ -110,12 +146,12 @@ impl<'a> Printer<'a, Function<'a>> {
         };
         let is_bare = self.bare(id).is_some();
         if is_bare && precedence(expr) >= least {
-            self.node(expr);
+            self.node(id, expr);
         } else {
             self.text("(");
-            self.node(expr);
+            self.node(id, expr);
             if !is_bare {
-                put!(self, ": {}", self.decls.show(expr.ty));
+                put!(self, ": {}", self.speller.show(expr.ty));
             }
             self.text(")");
         }
@@ -132,8 +168,31 @@ impl<'a> Printer<'a, Function<'a>> {
         self.list((open, ")"), args.iter().copied(), Self::expr);
     }
 
+    /// The left operand of `id`, and then its operator, which starts with a space if it wants one.
+    fn left(&mut self, id: ExprId, (left, least): (ExprId, Precedence), operator: impl Display) {
+        self.operand(left, least);
+        let (exprs, operator) = (&self.body.body.exprs, operator.to_string());
+        self.text(if operator.starts_with(' ') { " " } else { "" });
+        if self.body.types.get(left).is_some() {
+            self.marks.operator(&mut self.out, exprs.origin(id), exprs.origin(left));
+        }
+        self.text(operator.trim_start());
+    }
+
+    /// What is inside the blocks, if any, that hold nothing but one expression.
+    fn inside_braces(&self, id: ExprId) -> ExprId {
+        let inside = |&id: &ExprId| match &self.bare(id)?.kind {
+            ExprKind::Block(statements, last) if statements.is_empty() => *last,
+            _ => None,
+        };
+        // The bound stops at a block that contains itself.
+        let chain = std::iter::successors(Some(id), inside);
+        chain.take(self.body.body.exprs.capacity_used()).last().unwrap_or(id)
+    }
+
     /// A branch or a body, in braces whether or not it is a block.
     fn block(&mut self, id: ExprId) {
+        let id = self.inside_braces(id);
         match self.bare(id) {
             Some(Expr { kind: ExprKind::Block(..), .. }) => self.expr(id),
             _ => self.statements(&[], Some(id)),
@@ -164,8 +223,11 @@ impl<'a> Printer<'a, Function<'a>> {
         put!(self, "{before}'{name}");
     }
 
-    fn node(&mut self, expr: &Expr) {
+    fn node(&mut self, id: ExprId, expr: &Expr) {
         use Precedence::{Any, Or, Postfix, Prefix};
+        if !starts_with_operand(&expr.kind) {
+            self.mark(self.body.body.exprs.origin(id));
+        }
         match &expr.kind {
             ExprKind::Constant(constant) => self.constant(constant, expr.ty),
             ExprKind::NamedConst(callee) => self.list(("const ", ""), [*callee], Self::callee),
@@ -173,11 +235,11 @@ impl<'a> Printer<'a, Function<'a>> {
             ExprKind::Local(local) => self.local(*local),
             ExprKind::Deref(pointer) => self.after("*", *pointer, Prefix),
             ExprKind::Field(base, variant, index) => {
-                self.operand(*base, Postfix);
+                self.left(id, (*base, Postfix), "");
                 self.field(self.body.types.type_of(*base), *variant, *index);
             }
             ExprKind::Index(base, index) => {
-                self.operand(*base, Postfix);
+                self.left(id, (*base, Postfix), "");
                 self.list(("[", "]"), [*index], Self::expr);
             }
             ExprKind::Construct(variant, fields) => {
@@ -200,19 +262,18 @@ impl<'a> Printer<'a, Function<'a>> {
             }
             ExprKind::Binary(op, left, right) => {
                 let (own, tighter) = infix(*op);
-                self.operand(*left, if op.is_comparison() { tighter } else { own });
-                put!(self, " {op} ");
+                let least = if op.is_comparison() { tighter } else { own };
+                self.left(id, (*left, least), format_args!(" {op} "));
                 self.operand(*right, tighter);
             }
             ExprKind::Logic(op, left, right) => {
-                self.operand(*left, precedence(expr));
-                put!(self, " {op} ");
+                self.left(id, (*left, precedence(expr)), format_args!(" {op} "));
                 let is_or = *op == LogicOp::Or;
                 self.operand(*right, if is_or { Precedence::And } else { Precedence::Comparison });
             }
             ExprKind::Cast(operand) => {
-                self.operand(*operand, Precedence::Cast);
-                put!(self, " as {}", self.decls.show(expr.ty));
+                self.left(id, (*operand, Precedence::Cast), " as ");
+                put!(self, "{}", self.speller.show(expr.ty));
             }
             ExprKind::Tag(operand) => self.arguments("tag!(", &[*operand]),
             ExprKind::Erase(operand) => self.arguments("erase!(", &[*operand]),
@@ -221,22 +282,21 @@ impl<'a> Printer<'a, Function<'a>> {
                 self.arguments("(", args);
             }
             ExprKind::Invoke(callable, args) => {
-                self.operand(*callable, Postfix);
-                self.arguments(".call(", args);
+                self.left(id, (*callable, Postfix), ".call");
+                self.arguments("(", args);
             }
             ExprKind::Mlir(block, inputs) => {
                 self.mlir(block, expr.ty, inputs.iter().copied(), Self::expr);
             }
             ExprKind::Closure(closure) => self.closure(closure),
-            ExprKind::Lambda(lambda) => self.lambda(lambda, expr.ty),
+            ExprKind::Lambda(lambda) => self.lambda(id, lambda, expr.ty),
             ExprKind::Let(pat, value) => self.let_(pat, *value),
             ExprKind::Assign(place, value) => {
-                self.operand(*place, Or);
-                self.after(" = ", *value, Any);
+                self.left(id, (*place, Or), " = ");
+                self.expr(*value);
             }
             ExprKind::CompoundAssign(op, place, value) => {
-                self.operand(*place, Or);
-                put!(self, " {op}= ");
+                self.left(id, (*place, Or), format_args!(" {op}= "));
                 self.expr(*value);
             }
             ExprKind::Block(statements, last) => self.statements(statements, *last),
@@ -245,7 +305,8 @@ impl<'a> Printer<'a, Function<'a>> {
             ExprKind::Match(scrutinee, arms) => {
                 self.after("match ", *scrutinee, Or);
                 self.text(" ");
-                self.braces(|this| arms.iter().for_each(|arm| this.arm(arm)));
+                let ty = self.body.types.type_of(*scrutinee);
+                self.braces(|this| arms.iter().for_each(|arm| this.arm(arm, ty)));
             }
             ExprKind::Switch(value, cases, otherwise) => {
                 self.after("switch ", *value, Or);
@@ -297,7 +358,7 @@ impl<'a> Printer<'a, Function<'a>> {
     fn let_(&mut self, pat: &Pat, value: ExprId) {
         self.text("let ");
         self.pattern(pat);
-        put!(self, ": {} = ", self.decls.show(pat.ty));
+        put!(self, ": {} = ", self.speller.show(pat.ty));
         self.expr(value);
     }
 
@@ -305,7 +366,7 @@ impl<'a> Printer<'a, Function<'a>> {
         self.after("if ", condition, Precedence::Or);
         self.text(" ");
         self.block(yes);
-        if let Some(no) = no {
+        if let Some(no) = no.map(|no| self.inside_braces(no)) {
             self.text(" else ");
             match self.bare(no) {
                 Some(Expr { kind: ExprKind::If(..), .. }) => self.expr(no),
@@ -314,9 +375,12 @@ impl<'a> Printer<'a, Function<'a>> {
         }
     }
 
-    fn arm(&mut self, arm: &Arm) {
+    fn arm(&mut self, arm: &Arm, scrutinee: Ty) {
         self.new_line();
         self.pattern(&arm.pat);
+        if arm.pat.ty != scrutinee {
+            put!(self, ": {}", self.speller.show(arm.pat.ty));
+        }
         arm.guard.iter().for_each(|&guard| self.after(" if ", guard, Precedence::Or));
         self.arm_body(arm.body);
     }
@@ -339,13 +403,12 @@ impl<'a> Printer<'a, Function<'a>> {
         }
         self.list(("|", "|"), closure.params.iter().copied(), Self::binder);
         let signature = self.body.body.closures.get(closure.id);
-        put!(self, " -> {} ", self.decls.show(signature.map_or(Ty::ERROR, |it| it.result)));
+        put!(self, " -> {} ", self.speller.show(signature.map_or(Ty::ERROR, |it| it.result)));
         self.block(closure.body);
     }
 
-    fn lambda(&mut self, lambda: &Lambda, ty: Ty) {
-        self.operand(lambda.environment, Precedence::Or);
-        self.text(" with lambda");
+    fn lambda(&mut self, id: ExprId, lambda: &Lambda, ty: Ty) {
+        self.left(id, (lambda.environment, Precedence::Or), " with lambda");
         self.binders(lambda.params.iter().copied());
         let result = match (ty.kind(), self.decls.adt_checked(ty).map(|adt| adt.kind)) {
             (TyKind::Adt(_, args), Some(AdtKind::Closure(closure))) => {
@@ -353,7 +416,7 @@ impl<'a> Printer<'a, Function<'a>> {
             }
             _ => None,
         };
-        put!(self, " -> {} ", self.decls.show(result.unwrap_or(Ty::ERROR)));
+        put!(self, " -> {} ", self.speller.show(result.unwrap_or(Ty::ERROR)));
         self.block(lambda.body);
     }
 }

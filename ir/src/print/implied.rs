@@ -4,27 +4,27 @@
 //! anywhere: `(1i32, return)` may be any pair. The printer writes those as `(expr: Type)`.
 
 use crate::core::{Expr, ExprId, ExprKind, LabelId};
-use crate::tree::Tree;
+use crate::tree::{Node, Tree};
 use crate::ty::{Ty, TyKind};
-use crate::{EntityRef, SecondaryMap};
+use crate::{EntityRef, EntitySet};
 
+#[derive(Clone, Copy)]
 pub struct Implied<'a> {
-    exprs: &'a Tree<Expr>,
-    /// For each loop's label, whether a `break` leaves it with a value that is not `!`.
-    is_left: SecondaryMap<LabelId, bool>,
+    pub exprs: &'a Tree<Expr>,
+    /// The labels of the loops that a `break` leaves with a value that is not `!`.
+    pub left: &'a EntitySet<LabelId>,
+}
+
+pub fn loops_left(exprs: &Tree<Expr>) -> EntitySet<LabelId> {
+    let (types, mut left) = (Implied { exprs, left: &EntitySet::new() }, EntitySet::new());
+    left.extend(exprs.iter().filter_map(|(_, expr)| match expr.kind {
+        ExprKind::Break(label, value) if types.type_or_void(value) != Ty::NEVER => Some(label),
+        _ => None,
+    }));
+    left
 }
 
 impl<'a> Implied<'a> {
-    pub fn new(exprs: &'a Tree<Expr>) -> Implied<'a> {
-        let mut implied = Implied { exprs, is_left: SecondaryMap::new() };
-        for (_, expr) in exprs.iter() {
-            if let ExprKind::Break(label, value) = expr.kind {
-                implied.is_left[label] |= implied.type_or_void(value) != Ty::NEVER;
-            }
-        }
-        implied
-    }
-
     pub fn get(&self, id: ExprId) -> Option<&'a Expr> {
         (id.index() < self.exprs.capacity_used()).then(|| &self.exprs[id])
     }
@@ -34,7 +34,7 @@ impl<'a> Implied<'a> {
         self.get(id).map_or(Ty::ERROR, |expr| expr.ty)
     }
 
-    fn type_or_void(&self, id: Option<ExprId>) -> Ty {
+    pub fn type_or_void(&self, id: Option<ExprId>) -> Ty {
         id.map_or(Ty::VOID, |id| self.type_of(id))
     }
 
@@ -44,10 +44,21 @@ impl<'a> Implied<'a> {
         types.find(|&ty| ty != Ty::NEVER).unwrap_or(Ty::NEVER)
     }
 
-    pub fn of(&self, expr: &Expr) -> Ty {
+    /// Whether the expression's type goes without saying.
+    pub fn is_implied(&self, expr: &Expr) -> bool {
+        // A call or an operation on a `!` may call itself `!`, whatever its declaration says.
+        let mut is_excused = false;
+        if expr.ty == Ty::NEVER && self.of(&expr.kind, Ty::HOLE) != Ty::NEVER {
+            expr.for_each_child(|child| is_excused |= self.type_of(child) == Ty::NEVER);
+        }
+        !is_excused && self.of(&expr.kind, expr.ty) == expr.ty
+    }
+
+    /// The type of an expression, where its text or a declaration would make it `stated`.
+    pub fn of(&self, kind: &ExprKind, stated: Ty) -> Ty {
         use ExprKind::*;
         let is_never = |id: &ExprId| self.type_of(*id) == Ty::NEVER;
-        match (&expr.kind, expr.ty.kind()) {
+        match (kind, stated.kind()) {
             (Block(_, Some(last)) | Unsafe(last), _) => self.type_of(*last),
             (Block(statements, None), _) if statements.iter().any(is_never) => Ty::NEVER,
             (Block(..) | If(_, _, None) | Let(..) | Assign(..) | CompoundAssign(..), _) => Ty::VOID,
@@ -57,7 +68,7 @@ impl<'a> Implied<'a> {
             (Joins(first, joins), _) => {
                 self.choice([*first].into_iter().chain(joins.iter().map(|join| join.body)))
             }
-            (Loop(label, _), _) if !self.is_left[*label] => Ty::NEVER,
+            (Loop(label, _), _) if !self.left.contains(*label) => Ty::NEVER,
             (Jump(..) | Break(..) | Continue(_) | Return(_), _) => Ty::NEVER,
             (Borrow(mutability, operand), _) => self.type_of(*operand).reference(*mutability),
             (Repeat(element), TyKind::Array(_, length)) => {
@@ -75,8 +86,7 @@ impl<'a> Implied<'a> {
                 Ty::NEVER
             }
             (Binary(_, a, b), _) if is_never(a) || is_never(b) => Ty::NEVER,
-            // The text, or a declaration that it names, says what the type is.
-            _ => expr.ty,
+            _ => stated,
         }
     }
 }

@@ -1,214 +1,271 @@
-//! The outline of a Core or Cfg dump: declarations, then functions with their headers.
+//! Prints declarations, and the headers of functions. Core and Cfg share them.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
+use std::sync::LazyLock;
 
-use super::Filter;
-use super::printer::{Printer, put};
-use crate::Symbol;
-use crate::decls::{
-    AdtDecl, AdtId, AdtKind, Decls, FnDecl, FnId, FnKind, ImplDecl, Linkage, Owner, Shape, TraitId,
-    VariantDecl, Visibility,
-};
+use super::needed::{Need, Needed};
+use super::printer::{Page, Printer, put};
+use crate::decls::{AdtId, AdtKind, Def, FnDecl, FnId, FnKind, ImplId, Linkage, ModuleId, Owner};
+use crate::decls::{OpaqueId, Package, Shape, TraitId, VariantDecl, Visibility};
 use crate::names::separated;
-use crate::program::Program;
+use crate::program::Local;
 use crate::traits::{Bound, Predicate, TraitRef};
 use crate::tree::LocalId;
-use crate::ty::{Signature, Ty, Tys};
+use crate::ty::{Signature, Tys};
+use crate::{Lang, PrimaryMap, Span, Symbol};
 
-/// The text of a program, with a blank line between its items. `function` prints one body.
-pub fn program<B>(
-    program: &Program<B>,
-    filter: &Filter,
-    function: impl Fn(FnId, &B, &mut String),
-) -> String {
-    let decls = &*program.decls;
-    let mut items =
-        if filter.function.is_none() { declarations(decls, filter) } else { Vec::new() };
+static NO_LOCALS: LazyLock<PrimaryMap<LocalId, Local>> = LazyLock::new(PrimaryMap::new);
 
-    let is_shown = |&(id, _): &(FnId, _)| decls.functions.is_valid(id) && filter.shows(decls, id);
-    let mut functions: Vec<_> = program.functions().filter(is_shown).collect();
-    functions.sort_by_cached_key(|&(id, _)| position(decls, id));
-    items.extend(functions.into_iter().map(|(id, body)| {
-        let mut text = String::new();
-        function(id, body, &mut text);
+impl<'a> Page<'a> {
+    /// The text of a declaration that has these generics.
+    fn item(
+        &self,
+        span: Span,
+        generics: &'a [Symbol],
+        print: impl Fn(&mut Printer<'a, ()>),
+    ) -> String {
+        let mut printer = Printer::new(self, generics, &(), &NO_LOCALS);
+        printer.mark(span.into());
+        print(&mut printer);
+        printer.finish()
+    }
+
+    pub fn module(&self, id: ModuleId) -> String {
+        let package = match self.decls.modules[id].package {
+            Package::Library => "library ",
+            Package::Named(_) => "package ",
+            Package::Program => "",
+        };
+        let mut text = format!("{package}module {};", self.decls.module_path(id));
+        let mut marks = self.marks.clone();
+        marks.module(self.decls.modules[id].file);
+        marks.end_line(&mut text);
         text
-    }));
+    }
 
-    items.iter_mut().for_each(|item| item.push('\n'));
-    items.join("\n")
-}
+    pub fn adt(&self, id: AdtId) -> String {
+        let decl = &self.decls.adts[id];
+        self.item(decl.span, &decl.generics, |out| {
+            let keyword = match decl.kind {
+                AdtKind::Struct => "struct",
+                AdtKind::Enum => "enum",
+                AdtKind::Closure(_) => "closure",
+            };
+            out.lang(Def::Adt(id), decl.name);
+            put!(out, "{keyword} {}", self.decls.show(id));
+            out.generics(&decl.generics);
+            if decl.is_enum() {
+                out.where_clause(&decl.bounds);
+                return out.variants(decl.variants.values());
+            }
+            decl.variants.values().for_each(|variant| out.fields(variant));
+            if let AdtKind::Closure(closure) = decl.kind {
+                put!(out, ": {}", closure.kind);
+                out.signature(closure.signature);
+                closure.lambda.into_iter().for_each(|it| put!(out, " = {}", self.decls.show(it)));
+            }
+            out.where_clause(&decl.bounds);
+            if !out.out.ends_with('}') {
+                out.text(";");
+            }
+        })
+    }
 
-/// Instances stand where their generic function did, and lambdas follow their parent. So `lift`
-/// and `monomorphize` show up in a diff as local changes.
-fn position(decls: &Decls, function: FnId) -> Vec<(bool, FnId)> {
-    let (mut path, is_lambda) = match decls.functions[function].owner {
-        Owner::Instance(of) => (position(decls, of.function), false),
-        Owner::Function(parent) => (position(decls, parent), true),
-        Owner::Module | Owner::Trait(_) | Owner::Impl(_) => (Vec::new(), false),
-    };
-    path.push((is_lambda, function));
-    path
+    /// A function that has a default is printed apart, like any other.
+    pub fn trait_(&self, id: TraitId, needed: &Needed) -> String {
+        let (decls, decl) = (self.decls, &self.decls.traits[id]);
+        let is_listed = |&member: &FnId| {
+            matches!(decls.functions[member].kind, FnKind::Required | FnKind::RequiredConst)
+                && needed.has(Need::Function(member))
+        };
+        self.item(decl.span, &decl.generics, |out| {
+            out.lang(Def::Trait(id), decl.name);
+            put!(out, "trait {}", decls.show(id));
+            let params = decl.generics.iter().zip(&decl.defaults).skip(1);
+            let params = params.map(|(name, default)| match *default {
+                Some(ty) => format!("{name} = {}", out.speller.show(ty)),
+                None => name.to_string(),
+            });
+            out.generics(&params.collect::<Vec<_>>());
+            out.where_clause(&decl.implied);
+            out.text(" ");
+            out.braces(|out| {
+                for &assoc in &decl.assocs {
+                    out.new_line();
+                    put!(out, "type {};", decls.assocs[assoc].name);
+                }
+                for member in decl.functions.iter().copied().filter(is_listed) {
+                    out.new_line();
+                    out.speller = decls.speller(&decls.functions[member].generics);
+                    out.mark(decls.functions[member].span.into());
+                    out.prototype(member, decls.functions[member].name);
+                }
+            });
+        })
+    }
+
+    pub fn impl_(&self, id: ImplId, of_trait: TraitRef) -> String {
+        let decl = &self.decls.impls[id];
+        self.item(decl.span, &decl.generics, |out| {
+            out.text("impl");
+            out.generics(&decl.generics);
+            put!(out, " {} for {}", out.speller.show(of_trait), out.speller.show(decl.self_ty));
+            out.where_clause(&decl.bounds);
+            out.text(" ");
+            out.braces(|out| {
+                for &(assoc, ty) in &decl.types {
+                    out.new_line();
+                    put!(out, "type {} = {};", self.decls.assocs[assoc].name, out.speller.show(ty));
+                }
+            });
+        })
+    }
+
+    pub fn opaque(&self, id: OpaqueId) -> String {
+        let decl = &self.decls.opaques[id];
+        let generics = &self.decls.functions[decl.parent].generics;
+        self.item(decl.span, generics, |out| {
+            put!(out, "opaque {}", self.decls.show(id));
+            out.generics(generics);
+            decl.real.into_iter().for_each(|real| put!(out, " = {}", out.speller.show(real)));
+            out.where_clause(&decl.promises);
+            out.text(";");
+        })
+    }
+
+    pub fn prototype(&self, id: FnId) -> String {
+        let decl = &self.decls.functions[id];
+        self.item(decl.span, &decl.generics, |out| out.prototype(id, self.decls.show(id)))
+    }
 }
 
 impl<B> Printer<'_, B> {
     /// All of a function up to its opening brace.
     pub fn header(&mut self, function: FnId, params: impl IntoIterator<Item = LocalId>) {
-        let (decls, decl) = (self.decls, &self.decls.functions[function]);
-        let own = decl.generics.get(decls.inherited_generics(function)..).unwrap_or_default();
-        put!(self, "{} {}{}", keywords(decls, decl), decls.show(function), generics(own));
+        let decl = &self.decls.functions[function];
+        self.mark(decl.span.into());
+        self.function_name(function, self.decls.show(function));
         self.binders(params);
-        put!(self, " -> {}", decls.show(decl.signature.result));
-        if decl.bounds.is_empty() {
-            self.text(" ");
-        } else {
-            put!(self, "\n {}\n", where_clause(decls, &decl.bounds));
+        put!(self, " -> {}", self.speller.show(decl.signature.result));
+        match &written_bounds(self.decls, decl)[..] {
+            [] => self.text(" "),
+            bounds => {
+                self.new_line();
+                self.text(" ");
+                self.where_clause(bounds);
+                self.new_line();
+            }
         }
     }
-}
 
-/// The words before a function's name, such as `pub unsafe fn`.
-fn keywords(decls: &Decls, decl: &FnDecl) -> String {
-    let has_own_visibility = match decl.owner {
-        Owner::Module => true,
-        Owner::Impl(id) => decls.impls[id].of_trait.is_none(),
-        Owner::Trait(_) | Owner::Function(_) | Owner::Instance(_) => false,
-    };
-    let words = [
-        (has_own_visibility && decl.visibility == Visibility::Public, "pub"),
-        (has_own_visibility && decl.visibility == Visibility::Package, "pub(package)"),
-        (decl.linkage == Linkage::Kept, "kept"),
-        (decl.is_unsafe, "unsafe"),
-        (decl.linkage == Linkage::Exported || decl.kind == FnKind::Foreign, "extern"),
-        (matches!(decl.kind, FnKind::Hook(_)), "hook"),
-        (matches!(decl.kind, FnKind::Intrinsic(_)), "intrinsic"),
-        (true, if decl.is_const() { "const" } else { "fn" }),
-    ];
-    separated(" ", words.iter().filter(|(applies, _)| *applies).map(|(_, word)| word)).to_string()
-}
-
-fn declarations(decls: &Decls, filter: &Filter) -> Vec<String> {
-    let shows = |module| filter.library || !decls.is_library(module);
-    let adts = decls.adts.iter().filter(|(_, decl)| shows(decl.module));
-    let traits = decls.traits.iter().filter(|(_, decl)| shows(decl.module));
-    // The names of its functions say all there is to say of a plain `impl Type`.
-    let impls = (decls.impls.values()).filter(|decl| {
-        shows(decl.module) && (decl.of_trait.is_some() || !decl.generics.is_empty())
-    });
-    let externals = decls.functions.iter().filter(|(_, decl)| {
-        let is_external =
-            matches!(decl.kind, FnKind::Foreign | FnKind::Hook(_) | FnKind::Intrinsic(_));
-        shows(decl.module) && is_external
-    });
-
-    let mut items: Vec<_> = adts.map(|(id, decl)| adt(decls, id, decl)).collect();
-    items.extend(traits.map(|(id, _)| trait_(decls, id)));
-    items.extend(impls.map(|decl| impl_(decls, decl)));
-    items.extend(decls.opaques.iter().filter_map(|(id, decl)| {
-        let parent = &decls.functions[decl.parent];
-        let real = decls.show(decl.real.filter(|_| shows(parent.module))?);
-        let (params, promises) = (generics(&parent.generics), where_clause(decls, &decl.promises));
-        Some(format!("opaque {}{params} = {real}{promises};", decls.show(id)))
-    }));
-    items.extend(externals.map(|(id, decl)| match decl.kind {
-        FnKind::Hook(provider) => {
-            format!("{} = {};", prototype(decls, id, decls.show(id), &[]), decls.show(provider))
+    /// A function whose body is not here.
+    fn prototype(&mut self, function: FnId, name: impl Display) {
+        let decl = &self.decls.functions[function];
+        self.function_name(function, name);
+        self.signature(decl.signature);
+        self.where_clause(&written_bounds(self.decls, decl));
+        if let FnKind::Hook(provider) = decl.kind {
+            put!(self, " = {}", self.decls.show(provider));
         }
-        _ => format!("{};", prototype(decls, id, decls.show(id), &[])),
-    }));
-    items
-}
+        self.text(";");
+    }
 
-fn adt(decls: &Decls, id: AdtId, decl: &AdtDecl) -> String {
-    let name = format!("{}{}", decls.show(id), generics(&decl.generics));
-    let bounds = where_clause(decls, &decl.bounds);
-    let all_fields = separated("", decl.variants.values().map(|variant| fields(decls, variant)));
-    match decl.kind {
-        AdtKind::Struct => format!("struct {name}{all_fields}{bounds};"),
-        AdtKind::Closure(closure) => {
-            let call = format!("{}{}", closure.kind, signature(decls, closure.signature));
-            let lambda = closure.lambda.map(|lambda| format!(" = {}", decls.show(lambda)));
-            format!("closure {name}{all_fields}: {call}{}{bounds};", lambda.unwrap_or_default())
+    /// `pub unsafe fn<A, B> Pair<A, B>::map<C>`. The impl's generics follow `fn`, as they would
+    /// follow `impl`.
+    fn function_name(&mut self, function: FnId, name: impl Display) {
+        let (decls, decl) = (self.decls, &self.decls.functions[function]);
+        let has_own_visibility = match decl.owner {
+            Owner::Module => true,
+            Owner::Impl(id) => decls.impls[id].of_trait.is_none(),
+            Owner::Trait(_) | Owner::Function(_) | Owner::Instance(_) => false,
+        };
+        let words = [
+            (decls.tests.contains(function), "test "),
+            (has_own_visibility && decl.visibility == Visibility::Public, "pub "),
+            (has_own_visibility && decl.visibility == Visibility::Package, "pkg "),
+            (decl.linkage == Linkage::Kept, "kept "),
+            (decl.is_unsafe, "unsafe "),
+            (decl.linkage == Linkage::Exported || decl.kind == FnKind::Foreign, "extern "),
+            (matches!(decl.kind, FnKind::Hook(_)), "hook "),
+            (matches!(decl.kind, FnKind::Intrinsic(_)), "intrinsic "),
+            (matches!(decl.owner, Owner::Instance(_)), "instance "),
+            (true, if decl.is_const() { "const" } else { "fn" }),
+        ];
+        self.lang(Def::Function(function), decl.name);
+        words.into_iter().filter(|it| it.0).for_each(|(_, word)| self.text(word));
+
+        let inherited = decls.inherited_generics(function).min(decl.generics.len());
+        let (inherited, own) = decl.generics.split_at(inherited);
+        if let Owner::Impl(_) = decl.owner {
+            self.generics(inherited);
         }
-        AdtKind::Enum => {
+        put!(self, " {name}");
+        self.generics(own);
+    }
+
+    fn lang(&mut self, def: Def, name: Symbol) {
+        if name.parse::<Lang>().is_ok_and(|lang| self.decls.is_lang(def, lang)) {
+            self.text("lang ");
+        }
+    }
+
+    fn generics(&mut self, names: &[impl Display]) {
+        if !names.is_empty() {
+            put!(self, "<{}>", separated(", ", names.iter()));
+        }
+    }
+
+    fn signature(&mut self, Signature { params, result }: Signature) {
+        put!(self, "({}) -> {}", self.speller.list(&params), self.speller.show(result));
+    }
+
+    fn where_clause(&mut self, bounds: &[Bound]) {
+        if !bounds.is_empty() {
+            put!(self, " where {}", self.speller.bounds(bounds));
+        }
+    }
+
+    fn variants<'v>(&mut self, variants: impl Iterator<Item = &'v VariantDecl>) {
+        self.text(" ");
+        self.braces(|out| {
             let mut expected = 0;
-            let variants = decl.variants.values().map(|variant| {
-                let is_written = variant.discriminant != expected;
+            for variant in variants {
+                out.new_line();
+                out.mark(variant.span.into());
+                out.text(&variant.name);
+                out.fields(variant);
+                if variant.discriminant != expected {
+                    put!(out, " = {}", variant.discriminant);
+                }
                 expected = variant.discriminant.wrapping_add(1);
-                let value = is_written.then(|| format!(" = {}", variant.discriminant));
-                format!("{}{}{},", variant.name, fields(decls, variant), value.unwrap_or_default())
-            });
-            format!("enum {name}{bounds} {}", members(variants))
-        }
+                out.text(",");
+            }
+        });
+    }
+
+    fn fields(&mut self, variant: &VariantDecl) {
+        let brackets = match variant.shape {
+            Shape::Unit => ("", ""),
+            Shape::Positional => ("(", ")"),
+            Shape::Named if variant.fields.is_empty() => (" {", "}"),
+            Shape::Named => (" { ", " }"),
+        };
+        self.list(brackets, &variant.fields, |out, field| {
+            out.text(if field.is_unsafe { "unsafe " } else { "" });
+            if variant.shape == Shape::Named {
+                put!(out, "{}: ", field.name);
+            }
+            put!(out, "{}", out.speller.show(field.ty));
+        });
     }
 }
 
-fn fields(decls: &Decls, variant: &VariantDecl) -> impl Display {
-    let types = variant.fields.iter().map(|field| decls.show(field.ty));
-    let named =
-        variant.fields.iter().map(|field| format!("{}: {}", field.name, decls.show(field.ty)));
-    fmt::from_fn(move |f| match variant.shape {
-        Shape::Unit => Ok(()),
-        Shape::Positional => write!(f, "({})", separated(", ", types.clone())),
-        Shape::Named if variant.fields.is_empty() => f.write_str(" {}"),
-        Shape::Named => write!(f, " {{ {} }}", separated(", ", named.clone())),
-    })
-}
-
-fn trait_(decls: &Decls, id: TraitId) -> String {
-    let decl = &decls.traits[id];
-    let with_default = |(name, default): (&Symbol, &Option<Ty>)| match *default {
-        Some(ty) => format!("{name} = {}", decls.show(ty)),
-        None => name.to_string(),
+/// A function of a trait does not say that `Self` implements the trait.
+fn written_bounds(decls: &crate::decls::Decls, decl: &FnDecl) -> Vec<Bound> {
+    let given = match decl.owner {
+        Owner::Trait(id) => Some(TraitRef { id, args: Tys::identity(&decls.traits[id].generics) }),
+        _ => None,
     };
-    let params: Vec<_> =
-        decl.generics.iter().zip(&decl.defaults).skip(1).map(with_default).collect();
-    let args = Tys::identity(&decl.generics);
-    let given = [Predicate::Holds(TraitRef { id, args }).into()];
-
-    let types = decl.assocs.iter().map(|&assoc| format!("type {};", decls.assocs[assoc].name));
-    let functions = decl.functions.iter().map(|&function| {
-        let FnDecl { name, kind, .. } = decls.functions[function];
-        let default = if matches!(kind, FnKind::Defined | FnKind::Const) { "default " } else { "" };
-        format!("{default}{};", prototype(decls, function, name, &given))
-    });
-    let (name, implied) = (decls.show(id), where_clause(decls, &decl.implied));
-    format!("trait {name}{}{implied} {}", generics(&params), members(types.chain(functions)))
-}
-
-fn impl_(decls: &Decls, decl: &ImplDecl) -> String {
-    let of_trait = decl.of_trait.map(|it| format!("{} for ", decls.show(it))).unwrap_or_default();
-    let types = (decl.types.iter())
-        .map(|&(assoc, ty)| format!("type {} = {};", decls.assocs[assoc].name, decls.show(ty)));
-    let (self_ty, bounds) = (decls.show(decl.self_ty), where_clause(decls, &decl.bounds));
-    format!("impl{} {of_trait}{self_ty}{bounds} {}", generics(&decl.generics), members(types))
-}
-
-/// The header of a function whose body is not here, without the bounds that are `given` around it.
-fn prototype(decls: &Decls, function: FnId, name: impl Display, given: &[Bound]) -> String {
-    let decl = &decls.functions[function];
-    let own = decl.generics.get(decls.inherited_generics(function)..).unwrap_or_default();
-    let bounds: Vec<_> = decl.bounds.iter().copied().filter(|it| !given.contains(it)).collect();
-    let (signature, bounds) = (signature(decls, decl.signature), where_clause(decls, &bounds));
-    format!("{} {name}{}{signature}{bounds}", keywords(decls, decl), generics(own))
-}
-
-fn signature(decls: &Decls, Signature { params, result }: Signature) -> String {
-    format!("({}) -> {}", decls.show_list(&params), decls.show(result))
-}
-
-fn generics(names: &[impl Display]) -> String {
-    if names.is_empty() { String::new() } else { format!("<{}>", separated(", ", names.iter())) }
-}
-
-fn where_clause(decls: &Decls, bounds: &[Bound]) -> String {
-    match decls.show_bounds(bounds).join(", ") {
-        none if none.is_empty() => none,
-        clauses => format!(" where {clauses}"),
-    }
-}
-
-/// `lines` in braces, one to a line.
-fn members(lines: impl Iterator<Item = String>) -> String {
-    let inside: String = lines.map(|line| format!("\n  {line}")).collect();
-    if inside.is_empty() { "{}".into() } else { format!("{{{inside}\n}}") }
+    let is_written = |bound: &Bound| Some(bound.predicate) != given.map(Predicate::Holds);
+    decl.bounds.iter().copied().filter(is_written).collect()
 }

@@ -2,10 +2,12 @@
 
 mod cfg;
 mod core;
-mod implied;
+pub(crate) mod implied;
 mod items;
 mod names;
+mod needed;
 pub mod origins;
+mod outline;
 mod pattern;
 mod printer;
 mod surface;

@@ -62,6 +62,7 @@ impl<Id: EntityRef> Names<Id> {
 /// Whether Vx allows this as a variable's name, but a dump gives it another meaning.
 pub fn is_reserved(name: &str) -> bool {
     let is_number = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
-    matches!(name, "at" | "goto" | "join" | "jump" | "lambda" | "switch" | "unreachable" | "with")
+    matches!(name, "at" | "const" | "goto" | "join" | "jump" | "move" | "ref" | "switch")
+        || matches!(name, "unreachable" | "with")
         || name.strip_prefix('_').is_some_and(is_number)
 }

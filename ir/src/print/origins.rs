@@ -26,6 +26,7 @@ struct Mark {
 }
 
 /// The state of the marks in one text. Each method is given that text, so far.
+#[derive(Clone)]
 pub struct Marks<'a> {
     /// `None` in the reading form, which has no marks.
     sources: Option<&'a Sources>,
@@ -40,6 +41,15 @@ pub struct Marks<'a> {
 impl<'a> Marks<'a> {
     pub fn new(sources: Option<&'a Sources>) -> Marks<'a> {
         Marks { sources, file: None, latest: None, ending: String::new() }
+    }
+
+    /// The marks for a piece of text that will stand below the header of the module in `file`.
+    pub fn within(self, file: FileId) -> Marks<'a> {
+        Marks { file: Some(file), ..self }
+    }
+
+    pub fn are_written(&self) -> bool {
+        self.sources.is_some()
     }
 
     /// Says that this line is the header of the module in `file`.

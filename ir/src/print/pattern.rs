@@ -8,10 +8,15 @@ use crate::ty::{Mutability, TyKind};
 
 impl Printer<'_, Function<'_>> {
     pub fn pattern(&mut self, pat: &Pat) {
+        // These have the origin of their variable, or of their first part.
+        use PatKind::{Bind, Or, Range};
+        if !matches!(pat.kind, Bind { .. } | Or(_) | Range { start: Some(_), .. }) {
+            self.marks.span(&mut self.out, pat.span);
+        }
         match &pat.kind {
             PatKind::Wildcard => self.text("_"),
             PatKind::Bind { local, by_ref, inner } => {
-                self.mutability(*local);
+                self.declaration(*local);
                 self.text(match by_ref {
                     None => "",
                     Some(Mutability::Shared) => "ref ",

@@ -8,48 +8,83 @@
 
 use std::fmt::{self, Display};
 
+use rustc_hash::FxHashSet;
+
 use super::names::{Name, Names, is_reserved};
+use super::origins::Marks;
 use crate::core::LabelId;
-use crate::decls::{Callee, Decls, Def, Shape, VariantDecl, VariantId};
+use crate::decls::{Callee, Decls, Shape, VariantDecl, VariantId};
 use crate::inline_mlir::InlineMlir;
-use crate::names::separated;
+use crate::names::{Speller, separated};
 use crate::prim::{Constant, Prim, Scalar};
 use crate::program::Local;
 use crate::tree::{ExprId, LocalId};
 use crate::ty::{Mutability, Ty, TyKind};
-use crate::{EntityRef, EntitySet, PrimaryMap, Symbol};
+use crate::{EntityRef, EntitySet, Origin, PrimaryMap, Symbol};
 
 /// Appends formatted text to a [`Printer`].
 macro_rules! put {
     ($printer:expr, $($format:tt)*) => {
-        std::fmt::Write::write_fmt($printer.out, format_args!($($format)*))
+        std::fmt::Write::write_fmt(&mut $printer.out, format_args!($($format)*))
             .expect("a string has room for anything")
     };
 }
 pub(super) use put;
 
-/// Prints one function, whose body is a `B`.
+/// What all the items of one module are printed with.
+pub struct Page<'a> {
+    pub decls: &'a Decls,
+    pub marks: Marks<'a>,
+    /// The structs and enums that the dump needs. No variable is given one of their names.
+    pub type_names: &'a FxHashSet<Symbol>,
+}
+
+/// Prints one item. If that is a function, its body is a `B`.
 pub struct Printer<'a, B> {
     pub decls: &'a Decls,
+    pub speller: Speller<'a>,
     pub body: &'a B,
-    pub out: &'a mut String,
+    pub out: String,
+    pub marks: Marks<'a>,
     pub locals: &'a PrimaryMap<LocalId, Local>,
     pub labels: Names<LabelId>,
     /// The expressions that are being printed, in case one contains itself.
     pub open: EntitySet<ExprId>,
+    type_names: &'a FxHashSet<Symbol>,
     variables: Names<LocalId>,
     depth: usize,
 }
 
 impl<'a, B> Printer<'a, B> {
     pub fn new(
-        decls: &'a Decls,
+        page: &Page<'a>,
+        generics: &'a [Symbol],
         body: &'a B,
         locals: &'a PrimaryMap<LocalId, Local>,
-        out: &'a mut String,
     ) -> Self {
-        let (labels, variables, open) = (Names::new(), Names::new(), EntitySet::new());
-        Printer { decls, body, out, locals, labels, open, variables, depth: 0 }
+        Printer {
+            decls: page.decls,
+            speller: page.decls.speller(generics),
+            body,
+            out: String::new(),
+            marks: page.marks.clone(),
+            locals,
+            labels: Names::new(),
+            open: EntitySet::new(),
+            type_names: page.type_names,
+            variables: Names::new(),
+            depth: 0,
+        }
+    }
+
+    pub fn finish(mut self) -> String {
+        self.new_line();
+        self.out
+    }
+
+    /// Says where the node that starts here came from.
+    pub fn mark(&mut self, origin: Origin) {
+        self.marks.node(&mut self.out, origin);
     }
 
     pub fn text(&mut self, text: &str) {
@@ -57,7 +92,7 @@ impl<'a, B> Printer<'a, B> {
     }
 
     pub fn new_line(&mut self) {
-        self.out.push('\n');
+        self.marks.end_line(&mut self.out);
         self.out.extend(std::iter::repeat_n("  ", self.depth));
     }
 
@@ -94,12 +129,8 @@ impl<'a, B> Printer<'a, B> {
     }
 
     fn name(&mut self, local: LocalId) -> Option<Name> {
-        let items = &self.decls.items_by_name;
-        let is_type = |name: Symbol| {
-            items.get(&name).is_some_and(|all| all.iter().any(|(_, it)| matches!(it, Def::Adt(_))))
-        };
-        let written = self.locals.get(local)?.name;
-        Some(self.variables.of(local, written, |name| is_reserved(&name) || is_type(name)))
+        let is_taken = |name: Symbol| is_reserved(&name) || self.type_names.contains(&name);
+        Some(self.variables.of(local, self.locals.get(local)?.name, is_taken))
     }
 
     pub fn local(&mut self, local: LocalId) {
@@ -109,19 +140,20 @@ impl<'a, B> Printer<'a, B> {
         }
     }
 
-    /// `mut `, if the variable was declared so.
-    pub fn mutability(&mut self, local: LocalId) {
-        if self.locals.get(local).is_some_and(|local| local.mutable) {
-            self.text("mut ");
+    /// What comes first where a variable is bound: its origin, and `mut ` if it was declared so.
+    pub fn declaration(&mut self, local: LocalId) {
+        if let Some(local) = self.locals.get(local) {
+            self.mark(local.origin);
+            self.text(if local.mutable { "mut " } else { "" });
         }
     }
 
     /// `mut x: i32`.
     pub fn binder(&mut self, local: LocalId) {
-        self.mutability(local);
+        self.declaration(local);
         self.local(local);
         if let Some(local) = self.locals.get(local) {
-            put!(self, ": {}", self.decls.show(local.ty));
+            put!(self, ": {}", self.speller.show(local.ty));
         }
     }
 
@@ -137,7 +169,7 @@ impl<'a, B> Printer<'a, B> {
         let decls = self.decls;
         match decls.functions.get(callee.function) {
             Some(decl) if decl.generics.len() == callee.args.len() => {
-                put!(self, "{}", decls.show(callee));
+                put!(self, "{}", self.speller.show(callee));
             }
             Some(decl) => put!(self, "?{}<{}>", decl.name, decls.show_list(&callee.args)),
             None => put!(self, "?function{}", callee.function.index()),
@@ -153,7 +185,7 @@ impl<'a, B> Printer<'a, B> {
                 let values = separated(", ", values.iter().map(|&value| literal(value, prim)));
                 put!(self, "table!({prim}, [{values}])");
             }
-            _ => put!(self, "(?{constant:?}: {})", self.decls.show(ty)),
+            _ => put!(self, "(?{constant:?}: {})", self.speller.show(ty)),
         }
     }
 
@@ -191,7 +223,7 @@ impl<'a, B> Printer<'a, B> {
         let in_order = fields.clone().map(|(index, _)| index).eq(0..count as u32);
         let decl = self.variant(ty, variant);
         if let Some(decl) = decl {
-            put!(self, "{}", self.decls.show(ty));
+            put!(self, "{}", self.speller.show(ty));
             if self.decls.is_enum(ty) {
                 put!(self, "::{}", decl.name);
             }
@@ -208,7 +240,7 @@ impl<'a, B> Printer<'a, B> {
             return self.list(brackets, fields.map(|(_, field)| field), each);
         }
         if decl.is_none() {
-            put!(self, "<{}>", self.decls.show(ty));
+            put!(self, "<{}>", self.speller.show(ty));
         }
         let brackets = if count == 0 { (" {", "}") } else { (" { ", " }") };
         self.list(brackets, fields, |this, (index, field)| {
@@ -245,7 +277,14 @@ impl<'a, B> Printer<'a, B> {
             put!(this, ": {}", input.map_or("?", |input| &input.ty));
         });
         let dialects: Vec<_> = block.dialects.iter().map(|name| name.as_str()).collect();
-        put!(self, ", returns: {}, dialects: {dialects:?}) ", self.decls.show(ty));
+        put!(self, ", returns: {}, dialects: {dialects:?}", self.speller.show(ty));
+        // Nothing may stand between the `)` and the text, so its origin is on the `)`.
+        self.marks.span(&mut self.out, block.body_span);
+        self.text(") ");
+        if self.marks.are_written() {
+            // Untouched, each of its operations keeps its line and column.
+            return put!(self, "{{{}}}", block.body);
+        }
 
         let lines = block.body.lines().filter(|line| !line.trim().is_empty());
         let indentation = |line: &str| line.bytes().take_while(u8::is_ascii_whitespace).count();

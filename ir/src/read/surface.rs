@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::origins::{Origins, take_marks};
 use crate::decls::Package;
+use crate::names::ENTRY_PATH;
 use crate::source::FileId;
 use crate::surface::Program;
 use crate::syntax::dump::{TokenOrigin, is_held};
@@ -21,9 +22,6 @@ use crate::syntax::item::module_path;
 use crate::syntax::token::{Gap, Kind, Token};
 use crate::syntax::{lexer, parse_tokens};
 use crate::{Code, Diagnostic, EntitySet, Sources, Span, Symbol};
-
-/// The path that a dump gives the entry module.
-pub(crate) const ENTRY: &str = "self";
 
 struct Section {
     path: Symbol,
@@ -60,12 +58,12 @@ pub fn surface(
             token.span = mark.map_or(Span { file, ..token.span }, |(origin, _)| origin.span);
         }
         let stem = || Path::new(&sources[file].path).file_stem().unwrap_or_default();
-        let path = if path == ENTRY { stem().to_string_lossy().as_ref().into() } else { path };
+        let path = if path == ENTRY_PATH { stem().to_string_lossy().as_ref().into() } else { path };
         let (module, mistakes) = parse_tokens(path, package, file, tokens, &marks);
         program.modules.push(module);
         errors.extend(mistakes);
     }
-    program.modules.sort_by_key(|module| (module.file == files[&ENTRY.into()], module.path));
+    program.modules.sort_by_key(|module| (module.file == files[&ENTRY_PATH.into()], module.path));
     if errors.is_empty() { Ok(program) } else { Err(errors) }
 }
 
@@ -114,7 +112,8 @@ fn sections(tokens: &[Token], dump: FileId) -> Result<Vec<Section>, Diagnostic> 
 
     let mut input = up_to_header(state.input());
     let (span, first) = (Span { file: dump, start: 0, end: 0 }, 0..position(input));
-    let unnamed = Section { path: ENTRY.into(), package: Package::Program, span, tokens: first };
+    let unnamed =
+        Section { path: ENTRY_PATH.into(), package: Package::Program, span, tokens: first };
     let mut sections = Vec::new();
     while !input.at_close() {
         let (start, (package, path)) = header(input).map_err(|error| explain(input, error))?;
@@ -122,20 +121,20 @@ fn sections(tokens: &[Token], dump: FileId) -> Result<Vec<Section>, Diagnostic> 
         sections.push(Section { path, package, span, tokens: position(start)..position(end) });
         input = end;
     }
-    if !unnamed.tokens.is_empty() || sections.iter().all(|it| it.path != ENTRY) {
+    if !unnamed.tokens.is_empty() || sections.iter().all(|it| it.path != ENTRY_PATH) {
         sections.insert(0, unnamed);
     }
     Ok(sections)
 }
 
 /// No item has a name after `module` outside its brackets.
-fn at_header(input: Input) -> bool {
+pub(super) fn at_header(input: Input) -> bool {
     let start = input.skip((input.peek().is("library") || input.peek().is("package")).into());
     start.peek().is("module") && start.nth(1).kind == Kind::Name
 }
 
 /// `[library | package] module a::b;`
-fn header(input: Input) -> Parsed<(Package, Symbol)> {
+pub(super) fn header(input: Input) -> Parsed<(Package, Symbol)> {
     let path = delimited(word("module"), module_path, expect(Kind::Semicolon));
     let (rest, (library, package, path)) =
         (opt(word("library")), opt(word("package")), path).parse(input)?;

@@ -49,7 +49,10 @@ pub fn macro_call(input: Input) -> Parsed<MacroCall> {
 pub fn macro_expr(input: Input) -> Parsed<Expr> {
     let (name, arguments) = (input.peek().text, input.skip(2));
     if name == "mlir" {
-        return mlir(arguments);
+        let (rest, (block, values, result)) = mlir(arguments, &expr, &ty)?;
+        let result =
+            result.filter(|ty| !matches!(&ty.kind, TypeKind::Tuple(all) if all.is_empty()));
+        return Ok((rest, Expr::Mlir(Arc::new(block), values, result.map(Box::new))));
     }
     match (name.parse(), arguments.kind().closer()) {
         (Ok(format), Some(close)) if !input.state.context.defines_macro(input.peek()) => {
@@ -73,8 +76,12 @@ fn quote_condition<'a>(condition: Input<'a>, rest: Input<'a>) -> Parsed<'a, Expr
 }
 
 /// `(inputs : (..), returns : T, dialects : [..]) { text }`. The fields come in any order, and the
-/// commas between them may be left out.
-fn mlir<'a>(input: Input<'a>) -> Parsed<'a, Expr> {
+/// commas between them may be left out. Each IR has its own rules for an operand and a type.
+pub fn mlir<'a, V, T>(
+    input: Input<'a>,
+    operand: &impl Fn(Input<'a>) -> Parsed<'a, V>,
+    ty: &impl Fn(Input<'a>) -> Parsed<'a, T>,
+) -> Parsed<'a, (InlineMlir, Vec<V>, Option<T>)> {
     let (mut inputs, mut result, mut dialects) = (Vec::new(), None, Vec::new());
     let mut seen = Vec::new();
     let field = |input: Input<'a>| {
@@ -85,8 +92,10 @@ fn mlir<'a>(input: Input<'a>) -> Parsed<'a, Expr> {
         seen.push(field.name);
         let value = flag(Kind::Colon).parse(rest)?.0;
         match field.name.as_str() {
-            "inputs" => parenthesised(mlir_input).map(|all| inputs = all).parse(value),
-            "returns" => ty.map(|ty| result = Some(Box::new(ty))).parse(value),
+            "inputs" => parenthesised(|input| mlir_input(input, operand))
+                .map(|all| inputs = all)
+                .parse(value),
+            "returns" => ty.map(|ty| result = Some(ty)).parse(value),
             "dialects" => list(Kind::OpenBracket, dialect, Kind::CloseBracket)
                 .map(|all| dialects = all)
                 .parse(value),
@@ -113,8 +122,7 @@ fn mlir<'a>(input: Input<'a>) -> Parsed<'a, Expr> {
     }
     let (inputs, values) = inputs.into_iter().unzip();
     let block = InlineMlir { inputs, dialects, body: body.text.to_owned(), body_span };
-    let result = result.filter(|ty| !matches!(&ty.kind, TypeKind::Tuple(all) if all.is_empty()));
-    Ok((rest.skip(1), Expr::Mlir(Arc::new(block), values, result)))
+    Ok((rest.skip(1), (block, values, result)))
 }
 
 fn bad_mlir(at: &Token, headline: String) -> Diagnostic {
@@ -122,13 +130,13 @@ fn bad_mlir(at: &Token, headline: String) -> Diagnostic {
 }
 
 /// `%name = value : type`. MLIR has its own keywords, so any word or number will do as the name.
-fn mlir_input(input: Input) -> Parsed<(MlirInput, ExprId)> {
+fn mlir_input<'a, V>(input: Input<'a>, operand: impl Rule<'a, V>) -> Parsed<'a, (MlirInput, V)> {
     let (rest, _) = expect(Kind::Percent).parse(input)?;
     let name = rest.peek();
     if !matches!(name.kind, Kind::Name | Kind::Number) && !name.kind.is_keyword() {
         return fail(rest.expected(Code::ExpectedName, "a name"));
     }
-    let value = delimited(expect(Kind::Equal), expr, expect(Kind::Colon));
+    let value = delimited(expect(Kind::Equal), operand, expect(Kind::Colon));
     let (rest, (value, ty)) = (value, mlir_type).parse(rest.skip(1))?;
     Ok((rest, (MlirInput { name: name.text, ty }, value)))
 }

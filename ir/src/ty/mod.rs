@@ -9,6 +9,9 @@ use crate::Symbol;
 use crate::decls::{AdtId, AssocId, OpaqueId};
 use crate::prim::Prim;
 
+/// The most constructors that one type may have, written out in full.
+pub const MAX_TYPE_SIZE: u32 = 10_000;
+
 ids! {
     /// A closure expression, numbered within its function.
     ClosureId,

@@ -1,23 +1,27 @@
 //! The type checker of Cfg.
 
-use super::rules::{self, Rules};
-use super::{Check, Locate, Located, require};
+use rustc_hash::FxHashSet;
+
+use super::rules::{self, ASSIGNED, CONDITION, RESULT, Rules};
+use super::{Check, Locate, Located, Rule, exists, require};
 use crate::cfg::{
     BlockId, Body, LocalId, Operand, Place, Program, Rvalue, Statement, Step, Terminator,
 };
 use crate::decls::FnId;
+use crate::ownership::implied_calls;
+use crate::traits::Solver;
 use crate::ty::{Ty, TyKind};
 
-pub fn check(program: &Program, function: FnId, body: &Body) -> Located {
-    let decl = &program.decls.functions[function];
-    let mut checker = Checker { rules: Rules::new(program, function, &[]), body };
+pub fn check(rules: &Rules, function: FnId, body: &Body) -> Located {
+    let decl = &rules.decls.functions[function];
+    let checker = Checker { rules, body };
     for local in body.locals.values() {
-        checker.rules.binder.ty(local.ty).at(local.origin.span)?;
+        rules.ty(local.ty).at(local.origin.span)?;
     }
     let params: Check<Vec<_>> = body.params().map(|param| checker.local(param)).collect();
-    checker.rules.parameters(&params.at(decl.span)?, &decl.signature.params).at(decl.span)?;
+    rules.parameters(&params.at(decl.span)?, &decl.signature.params).at(decl.span)?;
 
-    require!(!body.blocks.is_empty(), "there is no entry block").at(decl.span)?;
+    require!(Blocks, !body.blocks.is_empty(), "there is no entry block").at(decl.span)?;
     for block in body.blocks.values() {
         for statement in &block.statements {
             checker.statement(statement).at(statement.origin.span)?;
@@ -27,23 +31,41 @@ pub fn check(program: &Program, function: FnId, body: &Body) -> Located {
     Ok(())
 }
 
-struct Checker<'a> {
-    rules: Rules<'a, Body>,
-    body: &'a Body,
+/// After `monomorphize`, the lambdas and `drop`s that later passes will call are there already.
+pub fn has_implied_instances(program: &Program) -> Located {
+    let (decls, solver) = (&*program.decls, Solver::new(&program.decls, &[]));
+    let (instances, mut dropped) = (decls.instances(), FxHashSet::default());
+    let calls = program.functions().flat_map(|(_, body)| implied_calls(body, decls, &mut dropped));
+    calls.map(|(callee, span)| (solver.dispatch(callee), span)).try_for_each(|(callee, span)| {
+        let code = instances.get(&callee).copied().unwrap_or(callee.function);
+        let is_there = program.body(code).is_some()
+            && decls.functions[code].signature == solver.signature(callee);
+        require!(HasBody, is_there, "there is no code for `{}`", decls.show(callee)).at(span)
+    })
+}
+
+/// The reader of dumps works types out with this too.
+pub struct Checker<'a> {
+    pub rules: &'a Rules<'a>,
+    pub body: &'a Body,
 }
 
 impl Checker<'_> {
-    fn local(&self, local: LocalId) -> Check<Ty> {
-        let local = self.body.locals.get(local).ok_or("a local does not exist")?;
+    pub fn local(&self, local: LocalId) -> Check<Ty> {
+        let local = exists(self.body.locals.get(local), "a local")?;
         Ok(self.rules.solver.normalize(local.ty))
     }
 
     fn place(&self, place: &Place) -> Check<Ty> {
-        place.path.iter().try_fold(self.local(place.local)?, |base, &step| match step {
+        place.path.iter().try_fold(self.local(place.local)?, |base, &step| self.step(base, step))
+    }
+
+    pub fn step(&self, base: Ty, step: Step) -> Check<Ty> {
+        match step {
             Step::Deref => self.rules.deref(base),
             Step::Field(variant, index) => self.rules.field(base, variant, index),
             Step::Index(index) => self.rules.index(base, self.local(index)?),
-        })
+        }
     }
 
     fn operand(&self, operand: &Operand) -> Check<Ty> {
@@ -57,17 +79,17 @@ impl Checker<'_> {
         operands.iter().map(|operand| self.operand(operand)).collect()
     }
 
-    fn statement(&mut self, statement: &Statement) -> Check {
-        self.rules.binder.ty(statement.ty)?;
+    fn statement(&self, statement: &Statement) -> Check {
+        self.rules.ty(statement.ty)?;
         let value = self.rvalue(&statement.value, self.rules.solver.normalize(statement.ty))?;
-        self.rules.same("the statement", statement.ty, value)?;
+        self.rules.same((Rule::Claimed, "the statement"), statement.ty, value)?;
         let Some(target) = &statement.target else { return Ok(()) };
-        self.rules.same("the assigned value", value, self.place(target)?)
+        self.rules.same(ASSIGNED, value, self.place(target)?)
     }
 
     /// The type of `value`. Some forms only check the type that is `claimed` for them.
-    fn rvalue(&mut self, value: &Rvalue, claimed: Ty) -> Check<Ty> {
-        let rules = &self.rules;
+    pub fn rvalue(&self, value: &Rvalue, claimed: Ty) -> Check<Ty> {
+        let rules = self.rules;
         match value {
             Rvalue::Use(operand) => self.operand(operand),
             Rvalue::Function(callee) => Ok(Ty::new(TyKind::FnPtr(self.rules.callee(*callee)?))),
@@ -96,10 +118,7 @@ impl Checker<'_> {
             Rvalue::Drop(place) | Rvalue::End(place) => self.place(place).map(|_| Ty::VOID),
             Rvalue::Tag(place) => rules.tag(self.place(place)?),
             Rvalue::Erase(operand) => rules.erase(self.operand(operand)?),
-            Rvalue::Call(callee, args) => {
-                let signature = self.rules.callee(*callee)?;
-                self.rules.call(signature, &self.operands(args)?)
-            }
+            Rvalue::Call(callee, args) => rules.call(rules.callee(*callee)?, &self.operands(args)?),
             Rvalue::Invoke(callable, args) => {
                 rules.call(rules.callable(self.operand(callable)?)?, &self.operands(args)?)
             }
@@ -111,20 +130,18 @@ impl Checker<'_> {
 
     fn terminator(&self, terminator: &Terminator, result: Ty) -> Check {
         for &successor in terminator.successors() {
-            require!(self.body.blocks.is_valid(successor), "a jump goes to no block")?;
-            require!(successor != BlockId::ENTRY, "a jump goes to the entry block")?;
+            require!(Blocks, self.body.blocks.is_valid(successor), "a jump goes to no block")?;
+            require!(Blocks, successor != BlockId::ENTRY, "a jump goes to the entry block")?;
         }
         match terminator {
             Terminator::Goto(_) | Terminator::Unreachable => Ok(()),
             Terminator::If(condition, ..) => {
-                self.rules.same("a condition", self.operand(condition)?, Ty::BOOL)
+                self.rules.same(CONDITION, self.operand(condition)?, Ty::BOOL)
             }
             Terminator::Switch(value, cases, _) => {
                 self.rules.cases(self.operand(value)?, cases.iter().map(|&(case, _)| case))
             }
-            Terminator::Return(value) => {
-                self.rules.same("the result", self.operand(value)?, result)
-            }
+            Terminator::Return(value) => self.rules.same(RESULT, self.operand(value)?, result),
         }
     }
 }

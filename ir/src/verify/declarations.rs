@@ -1,108 +1,133 @@
-//! Checks the declarations of a typed program, and that each lifted lambda matches its struct.
+//! Checks the declarations of a typed program. The checks of its bodies rely on them.
 
 use rustc_hash::FxHashSet;
 
-use super::types::Binder;
-use super::{Check, Locate, Located, require};
-use crate::core::{Body, ExprKind};
-use crate::decls::{AdtDecl, AdtId, AdtKind, ClosureDecl, Decls, FnId, Owner};
-use crate::traits::{Predicate, Solver};
-use crate::ty::{Signature, Ty, TyKind, Tys};
+use super::types::{Binder, arity};
+use super::{Check, Locate, Located, closures, exists, finite, impls, lang, opaques, require};
+use crate::EntitySet;
+use crate::decls::{AdtDecl, Decls, FnDecl, FnId, FnKind, Intrinsic, Linkage, Owner};
+use crate::prim::Prim;
+use crate::traits::Predicate;
+use crate::ty::{Mutability, Signature, Ty, TyKind, Tys};
 
-pub fn check(decls: &Decls) -> Located {
+/// `bodies` are the functions that have one.
+pub fn check(decls: &Decls, bodies: &EntitySet<FnId>) -> Located {
+    // Each step may ask the solver about what those before it have checked.
+    lang::traits(decls)?;
+    types(decls, bodies)?;
+    opaques::types(decls, bodies)?;
+    finite::check(decls)?;
+    impls::check(decls, bodies)?;
+    closures::structs(decls)?;
+    lang::signatures(decls)?;
+    let mut exported = FxHashSet::default();
+    decls.functions.iter().try_for_each(|(id, decl)| {
+        let is_new = decl.linkage != Linkage::Exported || exported.insert(decl.name);
+        require!(Foreign, is_new, "another function is exported as `{}`", decl.name)
+            .and_then(|()| function(decls, id, bodies))
+            .at(decl.span)
+            .map_err(|violation| violation.inside(decls.show(id)))
+    })
+}
+
+/// A mistake in the signature of a function counts only if the program reaches it.
+pub fn is_broken(decls: &Decls, function: FnId, bodies: &EntitySet<FnId>) -> bool {
+    let FnDecl { signature, bounds, kind, .. } = &decls.functions[function];
+    let bounded = bounds.iter().flat_map(|bound| bound.predicate.types());
+    matches!(kind, FnKind::Defined | FnKind::Const)
+        && !bodies.contains(function)
+        && bounded.chain(signature.params).chain([signature.result]).any(Ty::has_errors)
+}
+
+/// Checks every type that a declaration mentions.
+fn types(decls: &Decls, bodies: &EntitySet<FnId>) -> Located {
     let binder = |generics| Binder::new(decls, generics, 0);
     for decl in decls.traits.values() {
-        let mut binder = binder(&decl.generics);
+        let binder = binder(&decl.generics);
         binder.all(decl.defaults.iter().copied().flatten()).at(decl.span)?;
         binder.bounds(&decl.implied).at(decl.span)?;
     }
     for decl in decls.impls.values() {
-        let mut binder = binder(&decl.generics);
+        let binder = binder(&decl.generics);
         binder.all(decl.types.iter().map(|&(_, ty)| ty).chain([decl.self_ty])).at(decl.span)?;
         decl.of_trait.map_or(Ok(()), |it| binder.predicate(Predicate::Holds(it))).at(decl.span)?;
         binder.bounds(&decl.bounds).at(decl.span)?;
     }
     for (id, decl) in &decls.functions {
         let inherits = decls.inherited_generics(id) <= decl.generics.len();
-        require!(inherits, "`{}` lacks the generics of its trait or impl", decl.name)
+        require!(Exists, inherits, "`{}` lacks the generics of its trait or impl", decl.name)
             .at(decl.span)?;
-        let mut binder = binder(&decl.generics);
-        let checked = binder.signature(decl.signature).and_then(|()| binder.bounds(&decl.bounds));
-        checked.at(decl.span).map_err(|violation| violation.inside(decls.show(id)))?;
-    }
-    for (id, decl) in &decls.adts {
-        let checked = adt(decls, id, decl);
-        checked
-            .map_err(|message| format!("in the type `{}`: {message}", decl.name))
-            .at(decl.span)?;
-    }
-    Ok(())
-}
-
-fn adt(decls: &Decls, id: AdtId, decl: &AdtDecl) -> Check {
-    let mut binder = Binder::new(decls, &decl.generics, 0);
-    require!(decl.is_enum() || decl.variants.len() == 1, "a struct has one variant")?;
-    binder.all(decl.variants.values().flat_map(|it| &it.fields).map(|field| field.ty))?;
-    binder.bounds(&decl.bounds)?;
-
-    let AdtKind::Closure(closure) = decl.kind else { return Ok(()) };
-    binder.signature(closure.signature)?;
-    let Some(lambda) = closure.lambda else { return Ok(()) };
-    let lambda = decls.functions.get(lambda).ok_or("its lambda does not exist")?;
-    require!(lambda.generics == decl.generics, "its lambda has other generics than it has")?;
-
-    let own_type = Ty::adt(id, Tys::identity(&decl.generics));
-    let solver = Solver::new(decls, &lambda.bounds);
-    let normalized = |signature: Signature| signature.map(|ty| solver.normalize(ty));
-    let wanted = normalized(lambda_signature(own_type, closure, closure.signature));
-    let shown = decls.show(Ty::new(TyKind::FnPtr(wanted)));
-    require!(normalized(lambda.signature) == wanted, "its lambda is not a `{shown}`")
-}
-
-/// The signature of the code of a closure of type `ty`, which is called with `call`.
-pub fn lambda_signature(ty: Ty, closure: ClosureDecl, call: Signature) -> Signature {
-    let environment = closure.kind.borrow().map_or(ty, |mutability| ty.reference(mutability));
-    Signature { params: [environment].into_iter().chain(call.params).collect(), ..call }
-}
-
-/// A lifted lambda quantifies over exactly the type parameters that it uses. One too few is an
-/// unbound variable, which [`Binder`] finds. One too many makes instances that differ in nothing.
-pub fn lambda_uses_its_generics(decls: &Decls, function: FnId, body: &Body) -> Located {
-    let decl = &decls.functions[function];
-    if decl.generics.is_empty() || !matches!(decl.owner, Owner::Function(_)) {
-        return Ok(());
-    }
-    let Some(&first) = decl.signature.params.first() else { return Ok(()) };
-    let own_type = first.pointee().unwrap_or(first);
-    let Some(AdtKind::Closure(closure)) = decls.adt_of(own_type).map(|adt| adt.kind) else {
-        return Ok(());
-    };
-    if closure.lambda != Some(function) {
-        return Ok(());
-    }
-
-    // The struct's own argument list names every parameter, so it proves nothing.
-    let mut seen = FxHashSet::from_iter([own_type]);
-    let mut pending = vec![decl.signature.result];
-    pending.extend(decl.signature.params);
-    pending.extend(decls.field_types(own_type, crate::decls::VariantId::ONLY));
-    let mut words = FxHashSet::default();
-    for (_, expr) in body.exprs.iter() {
-        expr.clone().map_types(&mut |ty| {
-            pending.push(ty);
-            ty
-        });
-        if let ExprKind::Mlir(block, _) = &expr.kind {
-            words.extend(block.words());
+        let binder = binder(&decl.generics);
+        if let Owner::Instance(of) = decl.owner {
+            let generic = exists(decls.functions.get(of.function), "a function").at(decl.span)?;
+            arity(generic.name, generic.generics.len(), of.args.len())
+                .and(binder.all(of.args))
+                .at(decl.span)?;
+        }
+        if !is_broken(decls, id, bodies) {
+            let checked = binder.signature(decl.signature).and(binder.bounds(&decl.bounds));
+            checked.at(decl.span).map_err(|violation| violation.inside(decls.show(id)))?;
         }
     }
-    while let Some(ty) = pending.pop() {
-        if ty.has_params() && seen.insert(ty) {
-            pending.extend(ty.kind().children());
-        }
-    }
-    decl.generics.iter().enumerate().try_for_each(|(index, &name)| {
-        let is_used = seen.contains(&Ty::param(index, name)) || words.contains(name.as_str());
-        require!(is_used, "the lambda binds `{name}`, but does not use it").at(decl.span)
+    decls.adts.iter().try_for_each(|(id, decl)| {
+        adt(decls, decl).at(decl.span).map_err(|violation| violation.inside(decls.show(id)))
     })
+}
+
+fn adt(decls: &Decls, decl: &AdtDecl) -> Check {
+    let binder = Binder::new(decls, &decl.generics, 0);
+    require!(Exists, decl.is_enum() || decl.variants.len() == 1, "a struct has one variant")?;
+    binder.all(decl.variants.values().flat_map(|it| &it.fields).map(|field| field.ty))?;
+    if let crate::decls::AdtKind::Closure(closure) = decl.kind {
+        binder.signature(closure.signature)?;
+    }
+    binder.bounds(&decl.bounds)
+}
+
+/// Checks what a function's kind and linkage ask of it.
+fn function(decls: &Decls, id: FnId, bodies: &EntitySet<FnId>) -> Check {
+    let decl = &decls.functions[id];
+    let params = decl.signature.params;
+    let shown = |signature| decls.show(Ty::new(TyKind::FnPtr(signature)));
+    if decl.linkage != Linkage::Internal {
+        require!(Linkage, decl.generics.is_empty(), "it is `kept` or `extern`, but generic")?;
+        require!(Linkage, bodies.contains(id), "it is `kept`, but has no body")?;
+    }
+    if decl.linkage == Linkage::Exported || decl.kind == FnKind::Foreign {
+        require!(Foreign, decl.suits_c(), "C has no `{}`", shown(decl.signature))?;
+    }
+    if decls.main == Some(id) {
+        require!(Main, decl.suits_main(), "no program starts at a `{}`", shown(decl.signature))?;
+    }
+    require!(Const, !decl.is_const() || params.is_empty(), "this const has parameters")?;
+    match decl.kind {
+        FnKind::Hook(provider) => {
+            let target = exists(decls.functions.get(provider), "a hook's function")?;
+            let is_plain = target.kind == FnKind::Defined && target.generics.is_empty();
+            let fits = is_plain && decl.generics.is_empty() && target.signature == decl.signature;
+            require!(Hook, fits, "`{}` is not a `{}`", decls.show(provider), shown(decl.signature))
+        }
+        FnKind::Intrinsic(intrinsic) => {
+            let generics = Tys::identity(&decl.generics);
+            let fits =
+                matches!(generics[..], [only] if signature_of(intrinsic, only) == decl.signature);
+            require!(Intrinsic, fits, "the intrinsic is not a `{}`", shown(decl.signature))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn signature_of(intrinsic: Intrinsic, ty: Ty) -> Signature {
+    let [shared, unique] = [Mutability::Shared, Mutability::Mut].map(|it| ty.pointer(it));
+    let (params, result): (&[Ty], _) = match intrinsic {
+        Intrinsic::SizeOf | Intrinsic::AlignOf => (&[], Ty::prim(Prim::I64)),
+        Intrinsic::Global => (&[], unique),
+        Intrinsic::HasDrop => (&[], Ty::BOOL),
+        Intrinsic::Unset => (&[], ty),
+        Intrinsic::ReadRaw => (&[shared], ty),
+        Intrinsic::WriteRaw => (&[unique, ty], Ty::VOID),
+        Intrinsic::DropInPlace => (&[unique], Ty::VOID),
+        Intrinsic::Leak => (&[ty], Ty::VOID),
+    };
+    Signature { params: params.into(), result }
 }

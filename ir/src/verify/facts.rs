@@ -5,7 +5,7 @@
 
 use super::rules::primitive_binary;
 use super::surface::{is_resolved, mentions_impl_trait};
-use super::{Locate, Located};
+use super::{Locate, Located, Rule};
 use crate::cfg::{Rvalue, Statement};
 use crate::core::{ExprKind, PatKind};
 use crate::decls::{Decls, FnId, FnKind, Owner};
@@ -106,7 +106,7 @@ fn refuters(fact: Fact) -> Vec<Refuter> {
 /// Fails at the first place that `find` gives for a refuter of one of the facts.
 fn check(facts: &[Fact], find: impl Fn(Refuter) -> Option<Span>) -> Located {
     facts.iter().try_for_each(|&fact| match refuters(fact).into_iter().find_map(&find) {
-        Some(span) => Err(format!("this breaks the fact \"{fact}\"")).at(span),
+        Some(span) => Err(Rule::Fact.broken(format!("this breaks the fact \"{fact}\""))).at(span),
         None => Ok(()),
     })
 }
@@ -190,7 +190,9 @@ fn is_overloaded(decls: &Decls, body: &core::Body, expr: &core::Expr) -> bool {
 
 /// With no generics there can be no type variable, since every one is bound.
 fn is_generic(decls: &Decls, function: FnId, body: &cfg::Body) -> bool {
-    !decls.functions[function].generics.is_empty()
+    let decl = &decls.functions[function];
+    !decl.generics.is_empty()
+        || decl.signature.result.has_assocs()
         || body.locals.values().any(|it| it.ty.has_assocs())
 }
 
@@ -199,7 +201,9 @@ fn is_generic_use(decls: &Decls, statement: &Statement) -> bool {
         || statement.value.callee().is_some_and(|callee| {
             let decl = &decls.functions[callee.function];
             let keeps_arguments = matches!(decl.kind, FnKind::Intrinsic(_));
-            matches!(decl.owner, Owner::Trait(_)) || !callee.args.is_empty() && !keeps_arguments
+            let is_dispatched =
+                matches!(decl.owner, Owner::Trait(_)) || matches!(decl.kind, FnKind::Hook(_));
+            is_dispatched || callee.args.into_iter().any(|ty| ty.has_assocs() || !keeps_arguments)
         })
 }
 

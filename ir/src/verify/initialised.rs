@@ -3,9 +3,9 @@
 //! It walks back from each read until it meets writes, as liveness analysis does. That costs the
 //! sum of the live ranges, where a set of locals for each block would cost their product.
 
-use super::{Locate, Located};
+use super::{Locate, Located, Rule};
 use crate::cfg::{Access, BlockId, Body, LocalId, Place};
-use crate::{EntityRef, SecondaryMap, Span};
+use crate::{SecondaryMap, Span};
 
 #[derive(Clone, Default)]
 struct Uses {
@@ -28,8 +28,9 @@ pub fn check(body: &Body) -> Located {
         while let Some((block, read)) = pending.pop() {
             if block == BlockId::ENTRY {
                 let name = body.locals[local].name;
-                let name = name.map_or(format!("local {}", local.index()), |it| format!("`{it}`"));
-                return Err(format!("{name} may be read before it is written")).at(read);
+                let name = name.map_or("a temporary".into(), |it| format!("`{it}`"));
+                let message = format!("{name} may be read before it is written");
+                return Err(Rule::Initialised.broken(message)).at(read);
             }
             if wanted[block].replace(local) != Some(local) {
                 let unwritten =

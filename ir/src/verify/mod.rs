@@ -1,4 +1,5 @@
-//! The verifiers: one for each IR. They find the compiler's mistakes, never the user's.
+//! The verifiers: one for each IR. They find the mistakes of a pass, or of a dump that someone
+//! has edited, and never those of a Vx program. [`Rule`] lists what they insist on.
 //!
 //! Those of Core and Cfg are type checkers. They also check that every variable, label and type
 //! parameter is used only where it is bound, and that each [`Fact`] they are given holds.
@@ -7,31 +8,41 @@
 //! the exhaustiveness of a `match`. Nor can they see whether the value of a `Switch` is among its
 //! cases, or whether an enum holds the variant whose field is read.
 
-mod cfg;
+pub(crate) mod cfg;
+mod closures;
 mod core;
-mod declarations;
+pub(crate) mod declarations;
 mod facts;
+mod finite;
+mod impls;
 mod initialised;
+pub(crate) mod lang;
+mod opaques;
+mod operations;
 mod patterns;
-mod rules;
+mod rule;
+pub(crate) mod rules;
 mod scopes;
 mod surface;
 #[cfg(test)]
 mod tests;
 mod tree;
-mod types;
+pub(crate) mod types;
 mod untrusted;
 
-pub use self::surface::mentions_impl_trait;
 use std::fmt;
 
+pub use self::rule::Rule;
+use self::rules::Rules;
+pub use self::surface::mentions_impl_trait;
 use crate::decls::FnId;
 use crate::program::Program;
-use crate::{Fact, Span};
+use crate::{Code, Diagnostic, EntitySet, Fact, Span};
 
-/// A rule of an IR that a program breaks.
+/// A place where a program breaks a rule of its IR.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Violation {
+    pub rule: Rule,
     /// `None` if the fault is outside every function.
     pub function: Option<String>,
     pub span: Span,
@@ -49,61 +60,103 @@ impl fmt::Display for Violation {
 
 impl std::error::Error for Violation {}
 
+/// For IR that a person wrote or edited.
+impl From<Violation> for Diagnostic {
+    fn from(violation: Violation) -> Diagnostic {
+        Diagnostic::new(Code::IllFormed, violation.span, violation.to_string())
+            .note(format!("the rule: {}", violation.rule))
+    }
+}
+
 pub fn surface(program: &crate::surface::Program, facts: &[Fact]) -> Result<(), Violation> {
     surface::check(program, facts)
 }
 
 pub fn core(program: &crate::core::Program, facts: &[Fact]) -> Result<(), Violation> {
-    each_function(program, |function, body| {
-        core::check(program, function, body)?;
+    let decls = &*program.decls;
+    each_function(program, facts, |function, body, rules| {
+        opaques::keep_their_promises(&rules, function, body)?;
+        core::check(rules, function, body)?;
+        closures::have_their_code(decls, function, body)?;
         // The type behind an `impl Trait` may use fewer of its parameters than it was given.
         if !facts.contains(&Fact::NoOpaques) {
-            declarations::lambda_uses_its_generics(&program.decls, function, body)?;
+            closures::lambda_uses_its_generics(decls, function, body)?;
         }
-        facts::in_core(&program.decls, body, facts)
-    })
+        facts::in_core(decls, body, facts)
+    })?;
+    closures::await_lifting(program)
 }
 
 pub fn cfg(program: &crate::cfg::Program, facts: &[Fact]) -> Result<(), Violation> {
-    each_function(program, |function, body| {
-        cfg::check(program, function, body)?;
+    let decls = &*program.decls;
+    opaques::are_revealed(decls)?;
+    each_function(program, facts, |function, body, rules| {
+        cfg::check(&rules, function, body)?;
         initialised::check(body)?;
-        facts::in_cfg(&program.decls, function, body, facts)
-    })
+        facts::in_cfg(decls, function, body, facts)
+    })?;
+    closures::are_lifted(decls)?;
+    if facts.contains(&Fact::Monomorphic) { cfg::has_implied_instances(program) } else { Ok(()) }
 }
 
-fn each_function<B>(program: &Program<B>, check: impl Fn(FnId, &B) -> Located) -> Located {
-    declarations::check(&program.decls)?;
+fn each_function<B>(
+    program: &Program<B>,
+    facts: &[Fact],
+    check: impl Fn(FnId, &B, Rules) -> Located,
+) -> Located {
+    let (decls, mut bodies) = (&*program.decls, EntitySet::new());
+    bodies.extend(program.functions().map(|(function, _)| function));
+    declarations::check(decls, &bodies)?;
+    if !facts.contains(&Fact::NoImplicitChecks) {
+        lang::runtime_is_whole(decls, &bodies)?;
+    }
     program.functions().try_for_each(|(function, body)| {
-        check(function, body).map_err(|violation| violation.inside(program.decls.show(function)))
+        check(function, body, Rules::new(decls, &bodies, function))
+            .map_err(|violation| violation.inside(decls.show(function)))
     })
 }
 
-/// The outcome of a check that does not know where it is. The error is the message.
-type Check<T = ()> = Result<T, String>;
+/// A violation that does not know where it is.
+pub(crate) struct Broken(Rule, String);
 
-type Located<T = ()> = Result<T, Violation>;
+pub(crate) type Check<T = ()> = Result<T, Broken>;
 
-trait Locate<T> {
+pub(crate) type Located<T = ()> = Result<T, Violation>;
+
+impl Rule {
+    pub(crate) fn broken(self, message: impl Into<String>) -> Broken {
+        Broken(self, message.into())
+    }
+}
+
+pub(crate) trait Locate<T> {
     fn at(self, span: Span) -> Located<T>;
 }
 
 impl<T> Locate<T> for Check<T> {
     fn at(self, span: Span) -> Located<T> {
-        self.map_err(|message| Violation { function: None, span, message })
+        self.map_err(|Broken(rule, message)| Violation { rule, function: None, span, message })
     }
 }
 
 impl Violation {
-    fn inside(self, function: impl fmt::Display) -> Violation {
+    pub(crate) fn inside(self, function: impl fmt::Display) -> Violation {
         Violation { function: Some(function.to_string()), ..self }
     }
 }
 
-/// A [`Check`] that fails with the message unless the condition holds.
+/// What an id points at.
+fn exists<T>(found: Option<T>, what: &str) -> Check<T> {
+    found.ok_or_else(|| Rule::Exists.broken(format!("{what} does not exist")))
+}
+
+/// A [`Check`] that breaks the rule, with this message, unless the condition holds.
 macro_rules! require {
-    ($condition:expr, $($message:tt)*) => {
-        if $condition { Ok(()) } else { Err::<(), String>(format!($($message)*)) }
+    ($rule:ident, $condition:expr, $($message:tt)*) => {
+        match $condition {
+            true => Ok(()),
+            false => Err($crate::verify::Rule::$rule.broken(format!($($message)*))),
+        }
     };
 }
-use require;
+pub(crate) use require;

@@ -3,9 +3,9 @@
 //! One may be bound in several places, as it is after its code was duplicated, as long as no
 //! binding is inside another.
 
-use super::{Check, Locate, Located, require, tree};
+use super::{Check, Locate, Located, Rule, exists, require, tree};
 use crate::core::{Body, Captures, ExprId, ExprKind, LabelId, LocalId, Pat, PatKind};
-use crate::{EntityRef, SecondaryMap, Span};
+use crate::{SecondaryMap, Span};
 
 pub fn check(body: &Body, function: Span) -> Located {
     let mut scopes = Scopes {
@@ -27,9 +27,11 @@ enum Frame<'a> {
     Closure(Option<&'a Captures>),
 }
 
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, strum::Display)]
 enum Target {
+    #[strum(serialize = "loop")]
     Loop,
+    #[strum(serialize = "join point")]
     Join,
 }
 
@@ -47,15 +49,16 @@ impl<'a> Scopes<'a> {
     fn name(&self, local: LocalId) -> String {
         match self.body.locals.get(local).and_then(|local| local.name) {
             Some(name) => format!("`{name}`"),
-            None => format!("local {}", local.index()),
+            None => "a temporary".into(),
         }
     }
 
     fn bind(&mut self, local: LocalId) -> Check {
-        require!(self.body.locals.is_valid(local), "{} does not exist", self.name(local))?;
+        exists(self.body.locals.get(local), "a variable")?;
         let outer = self.frame_of[local].replace(self.frames.len());
         self.shadowed.push((local, outer));
         require!(
+            Rebinding,
             outer != self.frame_of[local],
             "{} is bound inside its own scope",
             self.name(local)
@@ -64,13 +67,16 @@ impl<'a> Scopes<'a> {
 
     fn mention(&self, local: LocalId) -> Check {
         let name = || self.name(local);
-        let bound = self.frame_of[local].ok_or_else(|| format!("{} is not in scope", name()))?;
+        let unbound = || Rule::VariableScope.broken(format!("{} is not in scope", name()));
+        let bound = self.frame_of[local].ok_or_else(unbound)?;
         self.frames[bound..].iter().try_for_each(|frame| match frame {
-            Frame::Closed => Err(format!("a lambda uses the outer variable {}", name())),
+            Frame::Closed => {
+                Err(Rule::Captures.broken(format!("a lambda uses the outer variable {}", name())))
+            }
             Frame::Closure(None) => Ok(()),
             Frame::Closure(Some(captures)) => {
                 let is_listed = captures.variables.iter().any(|&(captured, _)| captured == local);
-                require!(is_listed, "a closure uses {}, but does not capture it", name())
+                require!(Captures, is_listed, "a closure uses {}, but does not capture it", name())
             }
         })
     }
@@ -112,10 +118,15 @@ impl<'a> Scopes<'a> {
         inside: impl FnOnce(&mut Self) -> Located,
     ) -> Located {
         for label in labels.clone() {
-            require!(self.body.labels.is_valid(label), "a label does not exist").at(span)?;
+            exists(self.body.labels.get(label), "a label").at(span)?;
             let is_free = self.labels[label].replace((self.frames.len(), target)).is_none();
-            require!(is_free, "`'{}` is bound inside its own scope", self.body.labels[label])
-                .at(span)?;
+            require!(
+                Rebinding,
+                is_free,
+                "`'{}` is bound inside its own scope",
+                self.body.labels[label]
+            )
+            .at(span)?;
         }
         inside(self)?;
         labels.for_each(|label| self.labels[label] = None);
@@ -123,21 +134,21 @@ impl<'a> Scopes<'a> {
     }
 
     fn jump(&self, label: LabelId, target: Target) -> Check {
-        let name = self.body.labels.get(label).ok_or("a label does not exist")?;
-        let (frame, found) =
-            self.labels[label].ok_or_else(|| format!("`'{name}` is not in scope"))?;
-        require!(frame == self.frames.len(), "a jump to `'{name}` leaves a closure or lambda")?;
-        require!(
-            found == target,
-            "`'{name}` is a {found:?} label, and is used as a {target:?} label"
-        )
+        let name = exists(self.body.labels.get(label), "a label")?;
+        let unbound = || Rule::LabelScope.broken(format!("`'{name}` is not in scope"));
+        let (frame, found) = self.labels[label].ok_or_else(unbound)?;
+        let is_near = frame == self.frames.len();
+        require!(LabelScope, is_near, "a jump to `'{name}` leaves a closure or lambda")?;
+        require!(LabelScope, found == target, "`'{name}` is not the label of a {target}")
     }
 
     fn expr(&mut self, id: ExprId) -> Located {
         let (expr, span) = (&self.body.exprs[id], self.body.exprs.span(id));
         match &expr.kind {
             ExprKind::Local(local) => self.mention(*local).at(span),
-            ExprKind::Let(..) => Err("a `let` is not a statement of a block".into()).at(span),
+            ExprKind::Let(..) => {
+                Err(Rule::LetStatement.broken("a `let` is not a statement of a block")).at(span)
+            }
             ExprKind::Block(statements, last) => self.scope(&[], span, |this| {
                 statements.iter().try_for_each(|&statement| this.statement(statement))?;
                 last.map_or(Ok(()), |last| this.expr(last))
@@ -166,8 +177,10 @@ impl<'a> Scopes<'a> {
             ExprKind::Joins(first, joins) => {
                 self.with_labels(joins.iter().map(|join| join.label), Target::Join, span, |this| {
                     this.expr(*first)?;
-                    let mut joins = joins.iter();
-                    joins.try_for_each(|it| this.scope(&it.params, span, |this| this.expr(it.body)))
+                    joins.iter().try_for_each(|join| {
+                        this.labels[join.label] = None;
+                        this.scope(&join.params, span, |this| this.expr(join.body))
+                    })
                 })
             }
             kind => {
@@ -203,8 +216,12 @@ fn bound_by(pat: &Pat) -> Located<Vec<LocalId>> {
         PatKind::Or(alternatives) => {
             let mut sets = all(alternatives)?;
             sets.dedup();
-            require!(sets.len() == 1, "the alternatives of a pattern bind different variables")
-                .at(pat.span)?;
+            require!(
+                Alternatives,
+                sets.len() == 1,
+                "the alternatives of a pattern bind different variables"
+            )
+            .at(pat.span)?;
             sets.concat()
         }
         _ => Vec::new(),

@@ -1,6 +1,6 @@
 //! Checks the shape of a Surface program. It has no types yet, so the rest is in its facts.
 
-use super::{Locate, Located, facts, require, tree};
+use super::{Locate, Located, Rule, facts, require, tree};
 use crate::Fact;
 use crate::surface::{Expr, Function, Pat, PatKind, Program, Root, Type, TypeKind};
 
@@ -20,15 +20,17 @@ fn shape(function: &Function) -> Located {
     exprs.iter().try_for_each(|(id, expr)| {
         let not_a_let = |child| {
             let is_let = matches!(exprs[child], Expr::Let(_));
-            require!(!is_let, "a `let` is not a statement of a block").at(exprs.span(child))
+            require!(LetStatement, !is_let, "a `let` is not a statement of a block")
+                .at(exprs.span(child))
         };
         match expr {
             Expr::Block(_, last) => last.map_or(Ok(()), not_a_let),
             Expr::Local(local) => {
-                require!(function.locals.is_valid(*local), "a variable does not exist")
+                require!(Exists, function.locals.is_valid(*local), "a variable does not exist")
                     .at(exprs.span(id))
             }
-            Expr::Error => Err("there is an `$error`, but no `#[error]`".into()).at(exprs.span(id)),
+            Expr::Error => Err(Rule::Reported.broken("there is an `$error`, but no `#[error]`"))
+                .at(exprs.span(id)),
             _ => tree::each_child(expr, not_a_let),
         }
     })

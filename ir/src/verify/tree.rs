@@ -15,16 +15,21 @@ pub fn check<N: Node>(
     let mut reached = EntitySet::with_capacity(tree.capacity_used());
     let mut pending: Vec<_> = root.map(|root| (root, function)).into_iter().collect();
     while let Some((id, parent)) = pending.pop() {
-        require!(id.index() < tree.capacity_used(), "an expression does not exist").at(parent)?;
+        require!(Exists, id.index() < tree.capacity_used(), "an expression does not exist")
+            .at(parent)?;
         let span = tree.span(id);
-        require!(reached.insert(id), "an expression has two parents").at(span)?;
-        require!(tree.may_contain(tree[id].form()), "a node changed its form without `replace`")
-            .at(span)?;
+        require!(Tree, reached.insert(id), "an expression has two parents").at(span)?;
+        require!(
+            Tree,
+            tree.may_contain(tree[id].form()),
+            "a node changed its form without `replace`"
+        )
+        .at(span)?;
         tree[id].for_each_child(|child| pending.push((child, span)));
     }
     tree.iter().try_for_each(|(id, node)| {
         let is_accounted_for = reached.contains(id) || is_void(node);
-        require!(is_accounted_for, "an expression has no parent, but was not discarded")
+        require!(Tree, is_accounted_for, "an expression has no parent, but was not discarded")
             .at(tree.span(id))
     })
 }

@@ -1,72 +1,94 @@
 //! Checks that a type makes sense where it stands. Above all, no type variable escapes its binder.
 
+use std::cell::RefCell;
+use std::fmt;
+
 use rustc_hash::FxHashSet;
 
-use super::{Check, require};
+use super::{Check, Rule, exists, require};
 use crate::decls::{AssocId, Decls, TraitId};
+use crate::diagnostic::counted;
 use crate::traits::{Bound, Predicate};
 use crate::ty::{Signature, Ty, TyKind, Tys};
 use crate::{EntityRef, Symbol};
 
 /// What the types inside one declaration may mention.
+#[derive(Clone)]
 pub struct Binder<'a> {
     decls: &'a Decls,
     generics: &'a [Symbol],
     /// How many closures the body has.
     closures: usize,
-    checked: FxHashSet<Ty>,
+    /// Inside a lambda that is still to be lifted: the only type variables that it will bind.
+    only: Option<Tys>,
+    checked: RefCell<FxHashSet<Ty>>,
 }
 
 impl<'a> Binder<'a> {
     pub fn new(decls: &'a Decls, generics: &'a [Symbol], closures: usize) -> Binder<'a> {
-        Binder { decls, generics, closures, checked: FxHashSet::default() }
+        Binder { decls, generics, closures, only: None, checked: RefCell::default() }
     }
 
-    pub fn ty(&mut self, ty: Ty) -> Check {
-        if ty.as_prim().is_some() || !self.checked.insert(ty) {
+    /// The binder inside a lambda whose struct has these arguments.
+    pub fn narrowed(&self, only: Tys) -> Binder<'a> {
+        Binder { only: Some(only), ..Binder::new(self.decls, self.generics, self.closures) }
+    }
+
+    pub fn ty(&self, ty: Ty) -> Check {
+        if ty.as_prim().is_some() || !self.checked.borrow_mut().insert(ty) {
             return Ok(());
         }
         match ty.kind() {
-            TyKind::Param(param) => require!(
-                self.generics.get(param.index as usize) == Some(&param.name),
-                "the type variable `{}` is not bound here: it would be number {} of <{}>",
-                param.name,
-                param.index,
-                crate::names::separated(", ", self.generics.iter())
-            ),
+            TyKind::Param(param) => {
+                let is_bound = self.generics.get(param.index as usize) == Some(&param.name)
+                    && self.only.is_none_or(|only| only.contains(&ty));
+                require!(
+                    TypeVariable,
+                    is_bound,
+                    "the type variable `{}` is not bound here",
+                    param.name
+                )
+            }
             TyKind::Adt(adt, args) => {
-                let decl = self.decls.adts.get(adt).ok_or("a struct or enum does not exist")?;
-                arity(decl.name, &decl.generics, args)
+                let decl = exists(self.decls.adts.get(adt), "a struct or enum")?;
+                arity(decl.name, decl.generics.len(), args.len())
             }
             TyKind::Assoc(assoc, args) => self.trait_args(self.owner(assoc)?, args),
             TyKind::Opaque(id, args) => {
-                let decl = self.decls.opaques.get(id).ok_or("an `impl Trait` does not exist")?;
+                let decl = exists(self.decls.opaques.get(id), "an `impl Trait`")?;
                 let parent = &self.decls.functions[decl.parent];
-                arity(parent.name, &parent.generics, args)
+                arity(parent.name, parent.generics.len(), args.len())
             }
             TyKind::Closure(id) => {
-                require!(id.index() < self.closures, "there is no `closure#{}` here", id.index())
+                require!(
+                    ClosureType,
+                    id.index() < self.closures,
+                    "there is no `closure#{}` here",
+                    id.index()
+                )
             }
-            TyKind::Hole | TyKind::Var(..) => Err("a type was never inferred".into()),
-            TyKind::Error => Err("the type of a reported mistake is still here".into()),
+            TyKind::Hole | TyKind::Var(..) => {
+                Err(Rule::Inferred.broken("a type was never inferred"))
+            }
+            TyKind::Error => Err(Rule::Inferred.broken("a type is missing")),
             _ => Ok(()),
         }?;
         self.all(ty.kind().children())
     }
 
-    pub fn all(&mut self, types: impl IntoIterator<Item = Ty>) -> Check {
+    pub fn all(&self, types: impl IntoIterator<Item = Ty>) -> Check {
         types.into_iter().try_for_each(|ty| self.ty(ty))
     }
 
-    pub fn signature(&mut self, signature: Signature) -> Check {
+    pub fn signature(&self, signature: Signature) -> Check {
         self.all(signature.params.into_iter().chain([signature.result]))
     }
 
-    pub fn bounds(&mut self, bounds: &[Bound]) -> Check {
+    pub fn bounds(&self, bounds: &[Bound]) -> Check {
         bounds.iter().try_for_each(|bound| self.predicate(bound.predicate))
     }
 
-    pub fn predicate(&mut self, predicate: Predicate) -> Check {
+    pub fn predicate(&self, predicate: Predicate) -> Check {
         match predicate {
             Predicate::Holds(holds) => self.trait_args(holds.id, holds.args),
             Predicate::Equals(assoc, args, _) => self.trait_args(self.owner(assoc)?, args),
@@ -75,20 +97,17 @@ impl<'a> Binder<'a> {
     }
 
     fn owner(&self, assoc: AssocId) -> Check<TraitId> {
-        Ok(self.decls.assocs.get(assoc).ok_or("an associated type does not exist")?.owner)
+        Ok(exists(self.decls.assocs.get(assoc), "an associated type")?.owner)
     }
 
     fn trait_args(&self, id: TraitId, args: Tys) -> Check {
-        let decl = self.decls.traits.get(id).ok_or("a trait does not exist")?;
-        arity(decl.name, &decl.generics, args)
+        let decl = exists(self.decls.traits.get(id), "a trait")?;
+        arity(decl.name, decl.generics.len(), args.len())
     }
 }
 
 /// A use of a generic name carries exactly its arguments.
-pub fn arity(name: Symbol, generics: &[Symbol], args: Tys) -> Check {
-    let (wanted, given) = (generics.len(), args.len());
-    require!(
-        wanted == given,
-        "`{name}` has {wanted} type parameters, but is given {given} arguments"
-    )
+pub fn arity(name: Symbol, wanted: usize, given: usize) -> Check {
+    let parameters = fmt::from_fn(|f| f.write_str(&counted(wanted, "type parameter")));
+    require!(TypeArguments, wanted == given, "`{name}` has {parameters}, but is given {given}")
 }

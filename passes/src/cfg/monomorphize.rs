@@ -11,7 +11,7 @@
 //! through a trait becomes a call of the one impl that applies. Nothing is type-checked again:
 //! `infer` showed that the generic body is right for any types that meet its bounds.
 //!
-//! Only a function that calls itself at ever larger types can fail here.
+//! In a Vx program, only a function that calls itself at ever larger types can fail here.
 
 use std::sync::Arc;
 
@@ -20,11 +20,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vx_ir::SecondaryMap;
 use vx_ir::cfg::{Body, Program, Rvalue};
 use vx_ir::decls::{Callee, Decls, FnDecl, FnId, FnKind, Linkage, Owner};
+use vx_ir::ownership::implied_calls;
 use vx_ir::traits::{MAX_DEPTH, Solver};
-use vx_ir::ty::Ty;
+use vx_ir::ty::{MAX_TYPE_SIZE, Ty};
 
 use crate::pass::prelude::*;
-use crate::surface::scope::MAX_TYPE_SIZE;
 
 pub const PASS: Pass = Pass {
     name: "monomorphize",
@@ -53,17 +53,19 @@ fn run(program: &mut Program, cx: &mut Cx) {
     let decls = Arc::make_mut(&mut program.decls);
     let (mut instances, mut dropped) = (Instances::default(), FxHashSet::default());
     let visible = decls.functions.iter().filter(|(_, decl)| decl.linkage != Linkage::Internal);
-    let roots: Vec<FnId> =
-        visible.map(|(id, _)| id).chain(Lang::RUNTIME.map(|it| decls.lang_fn(it))).collect();
-    for root in roots {
+    let mut roots: Vec<FnId> = visible.map(|(id, _)| id).collect();
+    decls.sort_functions(&mut roots);
+    for root in roots.into_iter().chain(Lang::RUNTIME.map(|it| decls.lang_fn(it))) {
         instances.request(decls, root.into(), None);
     }
 
     while !instances.wanted.is_empty() {
         let wave = std::mem::take(&mut instances.wanted);
+        if let Some(&(of, _)) = wave.iter().find(|(of, _)| generic[of.function].is_none()) {
+            return cx.report(no_body(decls, of));
+        }
         let specialise = |(of, _): &(Callee, FnId)| {
-            let body =
-                generic[of.function].as_deref().expect("`infer` reached all that can be called");
+            let body = generic[of.function].as_deref().expect("checked above");
             specialise(body.clone(), *of, decls)
         };
         let bodies: Vec<_> = wave.par_iter().map(specialise).collect();
@@ -126,38 +128,12 @@ fn specialise(mut body: Body, of: Callee, decls: &Decls) -> Body {
     body
 }
 
-/// What later passes will make the body call: the lambdas of its closures, and the `drop` of each
-/// type inside what it drops. Those of the types in `dropped` are already known.
-fn implied_calls(body: &Body, decls: &Decls, dropped: &mut FxHashSet<Ty>) -> Vec<(Callee, Span)> {
-    let mut calls = Vec::new();
-    for statement in body.statements() {
-        let (span, mut pending) = (statement.origin.span, Vec::new());
-        match &statement.value {
-            Rvalue::Invoke(callable, _) | Rvalue::Erase(callable) => {
-                let ty = body.operand_type(callable, decls);
-                calls.extend(decls.lambda_of(ty).map(|lambda| (lambda, span)));
-                pending.push(ty);
-            }
-            Rvalue::Drop(place) => pending.push(body.place_type(place, decls)),
-            _ => {}
-        }
-        while let Some(ty) = pending.pop() {
-            if dropped.insert(ty) {
-                calls.extend(decls.own_drop(ty).map(|it| (it, span)));
-                // A type that holds ever larger ones is cut short here, and refused for its size.
-                if ty.size() <= MAX_TYPE_SIZE {
-                    pending.extend(decls.part_types(ty).into_iter().chain(decls.boxed(ty)));
-                }
-            }
-        }
-    }
-    calls
-}
-
 impl Instances {
     /// What to call in the place of `of`. Its body is made later, if it is new.
     fn request(&mut self, decls: &mut Decls, of: Callee, caller: Option<FnId>) -> Callee {
-        if !matches!(decls.functions[of.function].kind, FnKind::Defined | FnKind::Const) {
+        let is_external =
+            matches!(decls.functions[of.function].kind, FnKind::Foreign | FnKind::Intrinsic(_));
+        if is_external || of.args.is_empty() && decls.is_in_prelude(of.function) {
             return of;
         }
         let id = *self.ids.entry(of).or_insert_with(|| {
@@ -185,6 +161,13 @@ fn declare(decls: &mut Decls, of: Callee) -> FnId {
     let signature = Solver::new(decls, &[]).signature(of);
     let FnDecl { name, module, span, .. } = decls.functions[of.function];
     decls.functions.push(FnDecl::synthetic(name, module, span, Owner::Instance(of), signature))
+}
+
+/// `infer` reaches all that can be called, so only a dump can lack a body.
+fn no_body(decls: &Decls, of: Callee) -> Diagnostic {
+    let headline = format!("`{}` is called, but this dump has no body for it", decls.show(of));
+    Diagnostic::new(Code::IllFormed, decls.functions[of.function].span, headline)
+        .note("`--dump-std` writes the library code that the original program needs, and no more")
 }
 
 fn endless(decl: &FnDecl, call: Span) -> Diagnostic {

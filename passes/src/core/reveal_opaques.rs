@@ -22,10 +22,9 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use vx_ir::core::Program;
 use vx_ir::decls::{AdtKind, CallKind, Decls, Def, OpaqueDecl, OpaqueId, TraitId};
 use vx_ir::traits::{Bound, Solver};
-use vx_ir::ty::{Ty, TyKind};
+use vx_ir::ty::{MAX_TYPE_SIZE, Ty, TyKind};
 
 use crate::pass::prelude::*;
-use crate::surface::scope::MAX_TYPE_SIZE;
 
 pub const PASS: Pass = Pass {
     name: "reveal-opaques",

@@ -6,7 +6,7 @@
 
 use vx_ir::decls::{Decls, Def, FnId, FnKind, ImplDecl};
 use vx_ir::surface::Program;
-use vx_ir::traits::{Predicate, Solver, TraitRef};
+use vx_ir::traits::{Solver, TraitRef};
 use vx_ir::ty::{Ty, TyKind};
 
 use crate::pass::prelude::*;
@@ -50,30 +50,10 @@ fn check(decls: &Decls, decl: &ImplDecl) -> Result<(), Diagnostic> {
 
 /// Choosing the impl must settle all of its parameters, or its methods could not be instantiated.
 fn parameters_are_decided(decl: &ImplDecl) -> Result<(), Diagnostic> {
-    fn mark(ty: Ty, decided: &mut [bool]) {
-        match ty.kind() {
-            TyKind::Param(param) => decided[param.index as usize] = true,
-            TyKind::Assoc(..) => {}
-            kind => kind.children().for_each(|child| mark(child, decided)),
-        }
-    }
-    let mut decided = vec![false; decl.generics.len()];
-    let header = decl.of_trait.into_iter().flat_map(|it| it.args).chain([decl.self_ty]);
-    header.for_each(|ty| mark(ty, &mut decided));
-    for bound in decl.generics.iter().flat_map(|_| &decl.bounds) {
-        let args: Vec<Ty> =
-            decided.iter().map(|&known| if known { Ty::VOID } else { Ty::HOLE }).collect();
-        if let Predicate::Equals(_, inputs, output) = bound.predicate
-            && !inputs.substitute(&args).into_iter().any(Ty::has_unknowns)
-        {
-            mark(output, &mut decided);
-        }
-    }
     // An inherent method's caller can still name or infer what is left.
-    match decided.iter().position(|decided| !decided).filter(|_| decl.of_trait.is_some()) {
-        Some(index) => {
-            let headline =
-                format!("nothing in this impl's header decides `{}`", decl.generics[index]);
+    match decl.of_trait.and_then(|_| decl.undecided_parameter()) {
+        Some(name) => {
+            let headline = format!("nothing in this impl's header decides `{name}`");
             Err(Diagnostic::new(Code::CannotInfer, decl.span, headline))
         }
         None => Ok(()),
@@ -135,11 +115,7 @@ fn matches_the_trait(
         return Err(differs(Code::NotInTrait, "only one of them is `const` or `unsafe`".into()));
     }
 
-    // What a caller of the trait's method has shown. The first bound is that this impl exists.
-    let promised =
-        member.bounds.iter().skip(1).map(|it| it.predicate.substitute(&declared.args).into());
-    let given: Vec<_> = owner.bounds.iter().copied().chain(promised).collect();
-    let solver = Solver::new(decls, &given);
+    let solver = Solver::for_member(decls, owner, declared);
     let wanted = solver.signature(declared);
     let found = decl.signature.map(|ty| solver.normalize(ty));
     let is_complete = owner.types.len() == decls.traits[of_trait.id].assocs.len();

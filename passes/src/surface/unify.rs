@@ -1,9 +1,7 @@
 //! Unknown types, and unification.
 
 use vx_ir::PrimaryMap;
-use vx_ir::ty::{Ty, TyKind, VarId, VarKind};
-
-use crate::surface::scope::MAX_TYPE_SIZE;
+use vx_ir::ty::{MAX_TYPE_SIZE, Ty, TyKind, VarId, VarKind};
 
 /// What is known of each unknown. One may be bound to another, so this is a union-find forest.
 #[derive(Default)]

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use self::notes::Note;
 use super::Filter;
 use crate::decls::{Decls, Def, FnId, Package};
-use crate::read::surface::ENTRY;
+use crate::names::ENTRY_PATH;
 use crate::surface::{Function, Ident, Item, LocalId, Module, Program};
 use crate::{EntityRef, PrimaryMap, Sources, Symbol};
 
@@ -36,7 +36,9 @@ pub fn surface(program: &Program, filter: &Filter, sources: &Sources) -> String 
         let is_listed = filter.library || module.package != Package::Library;
         shown.extend(if whole { is_listed } else { !items.is_empty() }.then_some((module, items)));
     }
-    shown.sort_by_key(|(it, _)| (it.package == Package::Library, path_of(it, program) != ENTRY));
+    shown.sort_by_key(|(it, _)| {
+        (it.package == Package::Library, path_of(it, program) != ENTRY_PATH)
+    });
 
     let has_headers = filter.is_resumable() || shown.len() > 1;
     let print = |(module, items): (&Module, Vec<(&Item, Vec<&Function>)>)| {
@@ -63,7 +65,7 @@ pub fn surface(program: &Program, filter: &Filter, sources: &Sources) -> String 
 /// The entry module is always `self`, so that renaming its file changes no name.
 fn path_of(module: &Module, program: &Program) -> &'static str {
     let is_entry = program.modules.last().is_some_and(|entry| entry.file == module.file);
-    if is_entry { ENTRY } else { module.path.as_str() }
+    if is_entry { ENTRY_PATH } else { module.path.as_str() }
 }
 
 /// Whether the filter asks for this function, as `name` or as `Type::name`.

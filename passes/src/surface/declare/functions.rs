@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use vx_ir::decls::*;
 use vx_ir::surface::{Function, FunctionKind};
 use vx_ir::traits::{Bound, Predicate, Solver, TraitRef};
-use vx_ir::ty::{Signature, Ty, TyKind, Tys};
+use vx_ir::ty::{Signature, Ty, Tys};
 
 use super::Syntax;
 use super::opaques::{self, Unnamed};
@@ -88,19 +88,7 @@ fn find_main(decls: &Decls, cx: &mut Cx) -> Option<FnId> {
         _ => None,
     })?;
     let decl = &decls.functions[id];
-    let Signature { params, result } = decl.signature;
-    let takes_arguments = match params[..] {
-        [] => true,
-        [count] => count.may_equal(Ty::I32),
-        [count, words] => count.may_equal(Ty::I32) && matches!(words.kind(), TyKind::Ptr(..)),
-        _ => false,
-    };
-    let gives_status = [Ty::I32, Ty::VOID, Ty::NEVER].iter().any(|ty| ty.may_equal(result));
-    if !takes_arguments
-        || !gives_status
-        || !decl.generics.is_empty()
-        || decl.kind != FnKind::Defined
-    {
+    if !decl.suits_main() {
         cx.report(
             Diagnostic::new(Code::BadMain, decl.span, "a program cannot start at this `main`")
                 .help("write `fn main()`, `fn main() -> i32` or `fn main(argc : i32) -> i32`"),
@@ -111,14 +99,7 @@ fn find_main(decls: &Decls, cx: &mut Cx) -> Option<FnId> {
 
 fn linkage(decls: &Decls, id: FnId, syntax: &Function, cx: &mut Cx) -> Linkage {
     let decl = &decls.functions[id];
-    let is_simple = |ty: Ty| {
-        use TyKind::*;
-        matches!(ty.kind(), Prim(_) | Ref(..) | Ptr(..) | FnPtr(_) | Error)
-    };
-    let Signature { params, result } = decl.signature;
-    let suits_c = decl.generics.is_empty()
-        && params.into_iter().all(is_simple)
-        && (is_simple(result) || result == Ty::VOID || result == Ty::NEVER);
+    let suits_c = decl.suits_c();
     if matches!(syntax.kind, FunctionKind::Exported | FunctionKind::Foreign) && !suits_c {
         let feature = "generics, or structs, enums and tuples by value, in calls to or from C";
         cx.report(Diagnostic::unsupported(decl.span, feature).help("pass a pointer"));
@@ -126,7 +107,7 @@ fn linkage(decls: &Decls, id: FnId, syntax: &Function, cx: &mut Cx) -> Linkage {
 
     let bf16 = Ty::prim(vx_ir::prim::Prim::Bf16);
     if matches!(syntax.kind, FunctionKind::Exported | FunctionKind::Foreign)
-        && (params.contains(&bf16) || result == bf16)
+        && (decl.signature.params.contains(&bf16) || decl.signature.result == bf16)
     {
         let feature = "`bf16` by value in calls to or from C";
         cx.report(Diagnostic::unsupported(decl.span, feature).help("pass an `f32`"));

@@ -120,7 +120,7 @@ fn extend(
 fn warnings(decls: &Decls, function: FnId, missing: &Missing) -> Vec<Diagnostic> {
     let warn = |together: &[(Predicate, Span)]| {
         let bounds: Vec<Bound> = together.iter().map(|&(predicate, _)| predicate.into()).collect();
-        let (name, text) = (decls.functions[function].name, decls.show_bounds(&bounds).join(", "));
+        let (name, text) = (decls.functions[function].name, decls.speller(&[]).bounds(&bounds));
         let headline = format!("`{name}` needs a bound that it does not declare");
         Diagnostic::new(Code::BoundInferred, together[0].1, headline)
             .label(format!("this needs `{text}`"))

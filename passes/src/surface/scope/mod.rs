@@ -10,7 +10,6 @@ use vx_ir::ty::{Ty, Tys};
 use vx_ir::{Diagnostic, Symbol};
 
 pub use self::items::{Namespace, home_module, import_of, is_closed_to, private_function};
-pub use self::types::MAX_TYPE_SIZE;
 
 /// The items of one module, and the generics of one declaration in it.
 pub struct Scope<'a> {

@@ -6,13 +6,10 @@ use vx_ir::decls::Def;
 use vx_ir::diagnostic::counted;
 use vx_ir::prim::Prim;
 use vx_ir::surface::{Ident, Length, Root, Segment, Type, TypeKind};
-use vx_ir::ty::{Signature, Ty, TyKind, Tys};
+use vx_ir::ty::{MAX_TYPE_SIZE, Signature, Ty, TyKind, Tys};
 use vx_ir::{Code, Diagnostic, Lang, Span, Symbol};
 
 use super::{Namespace, Scope};
-
-/// The most constructors that one type may have, written out in full.
-pub const MAX_TYPE_SIZE: u32 = 10_000;
 
 impl Scope<'_> {
     pub fn lower(&mut self, written: &Type) -> Ty {

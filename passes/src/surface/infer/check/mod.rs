@@ -24,14 +24,13 @@ use vx_ir::core::{self, ExprId, ExprKind, LabelId, Local, LocalId};
 use vx_ir::decls::{Decls, FnDecl, FnId, OpaqueId};
 use vx_ir::traits::Solver;
 use vx_ir::tree::Tree;
-use vx_ir::ty::{ClosureId, Signature, Ty, VarKind};
+use vx_ir::ty::{ClosureId, MAX_TYPE_SIZE, Signature, Ty, VarKind};
 use vx_ir::{Origin, PrimaryMap, Sources, surface};
 
 use self::coerce::Site;
 use super::missing_bounds::Missing;
 use super::reach::Uses;
 use crate::pass::prelude::*;
-use crate::surface::scope::MAX_TYPE_SIZE;
 
 pub(super) struct Checked {
     /// If there are errors, it is fit only to be thrown away.
