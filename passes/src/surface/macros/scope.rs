@@ -85,8 +85,8 @@ impl Macros {
         let headline = format!("there is no macro `{}!`", name.name);
         let error = Diagnostic::new(Code::BadMacroCall, name.span, headline);
         match (name.name.as_str(), nearest(&name.name, known)) {
-            ("vec", _) => error.help("add `import std::vec;`"),
-            ("format", _) => error.help("add `import std::string;`"),
+            ("vec", _) => error.needs_import("std::vec"),
+            ("format", _) => error.needs_import("std::string"),
             (_, Some(other)) => error.help(format!("did you mean `{other}!`?")),
             (_, None) => error,
         }

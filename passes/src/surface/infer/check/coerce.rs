@@ -217,6 +217,13 @@ impl Checker<'_> {
                 };
                 Some(format!("{what}: write `as {prim}`"))
             }
+            (_, TyKind::Adt(adt, _))
+                if found == Ty::TEXT
+                    && self.decls.adts[adt].name == "String"
+                    && self.decls.is_library(self.decls.adts[adt].module) =>
+            {
+                Some("text is not a `String`: copy it with `String::from(..)`".into())
+            }
             (TyKind::Closure(_), TyKind::FnPtr(_)) => {
                 Some("a `fn` type takes only named functions".into())
             }

@@ -199,8 +199,10 @@ impl Checker<'_> {
             // Only the user knows which of two numbers can be converted without loss.
             Some(_)
                 if !in_range
-                    && is_primitive(self.unknowns.shallow(a))
-                    && is_primitive(self.unknowns.shallow(b)) =>
+                    && [a, b]
+                        .map(|ty| self.unknowns.shallow(ty))
+                        .iter()
+                        .all(|&ty| is_primitive(ty) && ty != Ty::BOOL) =>
             {
                 self.report(
                     error.help("numbers never convert by themselves: convert one with `as`"),
