@@ -13,6 +13,7 @@ mod interpret;
 mod library;
 mod linking;
 mod looking;
+mod manual;
 mod other_tools;
 mod pipeline;
 mod programs;
@@ -42,6 +43,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     library::tests,
     linking::tests,
     looking::tests,
+    manual::tests,
     other_tools::tests,
     pipeline::tests,
     refused::tests,

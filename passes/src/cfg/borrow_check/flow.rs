@@ -272,9 +272,13 @@ impl<'a, 's> Flow<'a, 's> {
             let slots = [self.shapes.slots(ty).to_vec(), self.shapes.deep_slots(ty)];
             for (sources, slots) in [&mut holds.direct, &mut holds.deep].into_iter().zip(slots) {
                 sources.0.retain(|source| match *source {
-                    Source::Loan(id) => slots
-                        .iter()
-                        .any(|&slot| self.shapes.may_point_into(slot, self.loans[id as usize].ty, self.generics_lend)),
+                    Source::Loan(id) => slots.iter().any(|&slot| {
+                        self.shapes.may_point_into(
+                            slot,
+                            self.loans[id as usize].ty,
+                            self.generics_lend,
+                        )
+                    }),
                     _ => !slots.is_empty(),
                 });
             }

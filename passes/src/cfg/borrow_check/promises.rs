@@ -55,7 +55,10 @@ pub(super) fn broken_in(
                 (Some(lambda), _) => returns_argument(lambda.function, index + 1, summaries),
                 (_, TyKind::FnPtr(it) | TyKind::DynFn(it)) => {
                     let lent = it.params[index].pointee().unwrap_or(Ty::VOID);
-                    shapes.slots(it.result).iter().any(|&slot| shapes.may_point_into(slot, lent, true))
+                    shapes
+                        .slots(it.result)
+                        .iter()
+                        .any(|&slot| shapes.may_point_into(slot, lent, true))
                 }
                 _ => false,
             };

@@ -129,7 +129,8 @@ impl<'a> Shapes<'a> {
     pub fn may_point_into(&mut self, slot: Ty, lent: Ty, generics_lend: bool) -> bool {
         let parts = self.parts(lent, Reach::Unique);
         let is_byte = |ty: Ty| matches!(ty.as_prim(), Some(Prim::U8 | Prim::I8));
-        let is_opaque = parts.len() >= MAX_PARTS || generics_lend && parts.iter().any(|&part| is_generic(part));
+        let is_opaque =
+            parts.len() >= MAX_PARTS || generics_lend && parts.iter().any(|&part| is_generic(part));
         match slot.kind() {
             // Whatever a type parameter stands for was made before this function's loans.
             _ if is_generic(slot) => false,
@@ -150,7 +151,8 @@ impl<'a> Shapes<'a> {
         decl.functions.iter().map(|&it| decls.functions[it].signature).any(|signature| {
             let stores = |param: Ty| self.writable_slots(param).into_iter().any(is_reference);
             !decls.is_library(decl.module) && signature.params.into_iter().any(stores)
-                || self.names_a_reference(signature.result) && signature.params.first().is_some_and(|it| it.pointee().is_some())
+                || self.names_a_reference(signature.result)
+                    && signature.params.first().is_some_and(|it| it.pointee().is_some())
         })
     }
 
