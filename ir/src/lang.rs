@@ -72,6 +72,7 @@ pub enum Lang {
     Vec,
     vec_element,
     vec_element_mut,
+    grow_buffer,
     ManuallyDrop,
 
     // `for`, ranges and `?`.

@@ -4,8 +4,9 @@ use melior::Context;
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::{Attribute, BlockLike, Location, Region, Type};
 use rustc_hash::FxHashMap;
+use vx_ir::Lang;
 use vx_ir::Span;
-use vx_ir::decls::{Decls, FnId, FnKind, Linkage};
+use vx_ir::decls::{Decls, Def, FnId, FnKind, Linkage};
 use vx_ir::layout::Layouts;
 use vx_ir::prim::Constant;
 use vx_ir::ty::{Signature, Ty};
@@ -103,6 +104,8 @@ impl<'c> Items<'c> {
             }
             if decl.signature.result == Ty::NEVER {
                 attributes.push(("passthrough", build.parse(r#"["noreturn", "cold"]"#)));
+            } else if self.decls.is_lang(Def::Function(function), Lang::grow_buffer) {
+                attributes.push(("passthrough", build.parse(r#"["noinline", "cold"]"#)));
             }
             // Or a reader would find a second copy of it in the start-up code.
             if self.decls.main == Some(function) {
