@@ -4,9 +4,10 @@
 //! `v.len()`. So its place is found first, and the borrow is taken once the other arguments have
 //! their values (Rust's RFC 2025, "Two-phase borrows").
 
+use vx_ir::Lang;
 use vx_ir::cfg::{Operand, Place, Rvalue, Step};
 use vx_ir::core::{ExprId, ExprKind};
-use vx_ir::decls::Callee;
+use vx_ir::decls::{Callee, Def};
 use vx_ir::ty::{Mutability, Ty, TyKind};
 
 use super::Lowering;
@@ -15,8 +16,11 @@ use crate::core::places::has_effects;
 impl Lowering<'_> {
     pub(super) fn call(&mut self, callee: Callee, args: &[ExprId]) -> Option<Rvalue> {
         let exprs = &self.tree.exprs;
+        let decls = self.types.solver.decls;
+        // The `v` of `v[v.len() - 1] = x` is a receiver in all but name.
+        let has_self = decls.functions[callee.function].has_self
+            || decls.is_lang(Def::Function(callee.function), Lang::vec_element_mut);
         // A `&mut` that is passed on, and so lent, waits as a receiver does.
-        let has_self = self.types.solver.decls.functions[callee.function].has_self;
         let waits = |place: ExprId| has_self || matches!(exprs[place].kind, ExprKind::Deref(_));
         let operands = match args {
             [first, rest @ ..]
