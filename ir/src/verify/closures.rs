@@ -111,6 +111,8 @@ pub fn lambda_uses_its_generics(decls: &Decls, function: FnId, body: &Body) -> L
     let mut pending = vec![decl.signature.result];
     pending.extend(decl.signature.params);
     pending.extend(decls.field_types(own_type, VariantId::ONLY));
+    // The `U` of `F : Fn() -> U` is needed to say what `F` is.
+    pending.extend(decl.bounds.iter().flat_map(|bound| bound.predicate.types().skip(1)));
     let mut words = FxHashSet::default();
     for (_, expr) in body.exprs.iter() {
         expr.for_each_type(&mut |ty| pending.push(ty));

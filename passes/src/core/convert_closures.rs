@@ -21,7 +21,7 @@ use std::sync::Arc;
 use vx_ir::SecondaryMap;
 use vx_ir::core::{Body, Closure, Expr, ExprId, ExprKind, Form, Lambda, Local, Program};
 use vx_ir::decls::*;
-use vx_ir::traits::Bound;
+use vx_ir::traits::{Bound, Solver};
 use vx_ir::ty::{ClosureId, Ty, TyKind, Tys};
 
 use crate::pass::prelude::*;
@@ -110,6 +110,7 @@ impl Structs {
         }
 
         let outer = &decls.functions[parent];
+        add_those_that_its_calls_need(&mut used, closure, body, outer, decls);
         let args: Tys = used.iter().map(|&index| Ty::param(index, outer.generics[index])).collect();
         let inside =
             |ty: Ty| self.replace_closures(ty).substitute(&renumbering(args, outer.generics.len()));
@@ -188,6 +189,38 @@ fn mentions(
     });
     params.extend(words);
     (params, closures)
+}
+
+/// A closure that calls `next` on a `Map<I, F>` mentions only `I` and `F`. But that is an iterator
+/// only given `F : FnMut(I::Item) -> U`, so the closure uses `U` too.
+fn add_those_that_its_calls_need(used: &mut BTreeSet<usize>, closure: &Closure, body: &Body, outer: &FnDecl, decls: &Decls) {
+    let params_of = |ty: Ty| {
+        let mut params = Vec::new();
+        ty.walk(&mut |part| params.extend(param_index(part)));
+        params
+    };
+    loop {
+        let is_known = |ty: Ty| params_of(ty).iter().all(|param| used.contains(param));
+        let (kept, left_out): (Vec<Bound>, Vec<Bound>) = outer.bounds.iter().partition(|it| it.predicate.types().all(is_known));
+        let related = left_out.iter().filter(|it| it.predicate.types().take(1).all(is_known));
+        let more: Vec<usize> = related.flat_map(|it| it.predicate.types()).flat_map(params_of).collect();
+        if more.is_empty() {
+            return;
+        }
+        let solver = Solver::new(decls, &kept).with_closures(body.closures.values().as_slice());
+        let mut suffices = true;
+        body.exprs.walk(closure.body, &mut |_, expr| {
+            if let Some(callee) = expr.callee() {
+                let mut needed = decls.functions[callee.function].bounds.iter();
+                suffices &= needed.all(|it| solver.satisfies(it.predicate.substitute(&callee.args)));
+                suffices &= expr.form() != Form::Call || solver.signature(callee).result == expr.ty;
+            }
+        });
+        if suffices {
+            return;
+        }
+        used.extend(more);
+    }
 }
 
 fn param_index(ty: Ty) -> Option<usize> {

@@ -70,7 +70,7 @@ impl Checker<'_> {
 
         match cause.reason {
             _ if asks_for(Lang::Fallible) => {
-                error(Code::BadTry, format!("`?` needs a `Result` or an `Option`, not `{ty}`"))
+                error(Code::BadTry, format!("`?` needs the library's `Result` or `Option`, not `{ty}`"))
             }
             _ if asks_for(Lang::FromFailure) => {
                 let error =
@@ -82,7 +82,7 @@ impl Checker<'_> {
             }
             _ if cause.origin.sugar == Some(Sugar::For) => {
                 error(Code::NotIterable, format!("`for` cannot loop over `{ty}`"))
-                    .help("loop over a range `a..b`, or implement `Iterator`")
+                    .help("loop over a range `a..b`, or implement the `Iterator` of `core::iter`")
             }
             _ if asks_for(Lang::Display) && failed.types().all(|ty| !is_generic(ty)) => {
                 let innermost = decls.show(failed.types().next().unwrap_or(subject));
