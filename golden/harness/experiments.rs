@@ -14,6 +14,7 @@ use crate::support::{Scratch, read, trials};
 pub fn tests() -> Vec<Trial> {
     trials![
         only_pass_runs_that_pass_alone,
+        only_pass_verifies_its_output,
         only_pass_says_why_it_cannot,
         passes_reorders_and_repeats,
         an_impossible_order_is_refused_with_its_reason,
@@ -52,6 +53,16 @@ fn only_pass_runs_that_pass_alone() {
     // The passes that it jumped over are still to come.
     scratch.write("b.vxir", dump);
     assert_eq!(scratch.run("vxc b.vxir").status, 8);
+}
+
+fn only_pass_verifies_its_output() {
+    let scratch = Scratch::with(&[("a.vxir", &format!("// after macros\n{PROGRAM}"))]);
+    let path = scratch.path("a.vxir");
+    let mut request = Request { verify_each: false, ..stages::pinned(&path) };
+    request.only("while-loops").expect("it can run there");
+    request.pipeline.steps[request.start].pass.run = Run::SurfaceFunction(|_, _| {}).into();
+    let failure = vxc::compile(&path, &request, &mut |_, _| {}).result.err();
+    assert!(matches!(failure, Some(Failure::Bug { pass: "while-loops", .. })), "{failure:?}");
 }
 
 fn only_pass_says_why_it_cannot() {
