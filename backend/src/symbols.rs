@@ -12,7 +12,7 @@ use vx_ir::{SecondaryMap, cfg};
 /// Stands for the entry module's path, so that renaming the file changes nothing that is built.
 const ENTRY_PATH: &str = "main";
 
-/// The symbol of each function that has a body or is written in C.
+/// The symbol of each function that has a body, is written in C, or is in a fragment's prelude.
 pub struct Symbols(SecondaryMap<FnId, String>);
 
 impl Symbols {
@@ -21,7 +21,7 @@ impl Symbols {
         for (function, decl) in &program.decls.functions {
             if decl.kind == FnKind::Foreign || decl.linkage == Linkage::Exported {
                 symbols[function] = decl.name.to_string();
-            } else if program.body(function).is_some() {
+            } else if program.body(function).is_some() || program.decls.is_in_prelude(function) {
                 symbols[function] = taken.unique(qualified_name(&program.decls, function));
             }
         }

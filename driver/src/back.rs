@@ -31,7 +31,8 @@ pub(crate) fn run(
     cx: &mut Cx,
     watcher: &mut Watcher,
 ) -> Result<Built, Failure> {
-    if program.is_some_and(|program| program.decls.is_fragment()) {
+    let makes_objects = runner.request.pipeline.stage_after(steps.end) == Stage::Assembly;
+    if makes_objects && program.is_some_and(|program| program.decls.is_fragment()) {
         let advice = "run it with `--interpret`, or write a whole one with `--dump-std`";
         return Err(Failure::Setup(format!(
             "this dump has no library, so it cannot be built; {advice}"

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use libtest_mimic::Trial;
 use serde_json::Value;
-use vx_ir::{Stage, surface};
+use vx_ir::{Stage, cfg, surface};
 use vxc::{Action, Failure, Pass, Pipeline, Request, Role, Run, Step, save_reproducer};
 
 use crate::command_line::fails;
@@ -23,6 +23,7 @@ pub fn tests() -> Vec<Trial> {
         stats_gives_sizes_and_counters,
         a_surface_pass_that_panics_is_named,
         a_surface_pass_that_breaks_a_fact_is_named,
+        a_cfg_pass_that_breaks_the_ir_is_named,
         a_back_end_pass_that_panics_is_named,
     ]
 }
@@ -179,6 +180,18 @@ fn a_surface_pass_that_breaks_a_fact_is_named() {
         }
     });
     is_blamed("resolve", run, "in `twice`: this breaks the fact \"no `?`\"");
+}
+
+fn a_cfg_pass_that_breaks_the_ir_is_named() {
+    let run = Run::CfgFunction(|body, cx| {
+        if cx.decl().name == "twice" {
+            let nothing = cfg::Operand::Constant(vx_ir::prim::Constant::Void, vx_ir::ty::Ty::VOID);
+            body.blocks
+                .values_mut()
+                .for_each(|it| it.terminator = cfg::Terminator::Return(nothing.clone()));
+        }
+    });
+    is_blamed("insert-checks", run, "in `twice`: ");
 }
 
 fn a_back_end_pass_that_panics_is_named() {

@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Trial> {
         a_later_error_points_at_the_origin,
         a_held_error_is_reported_once_if_it_is_reached,
         what_only_a_dump_may_say_is_checked,
+        a_fragment_is_interpreted_but_not_built,
         a_bad_header_is_refused,
         an_object_keeps_its_exports,
         small_back_end_modules_run,
@@ -57,7 +58,7 @@ fn the_reading_form_of_several_modules_runs() {
 }
 
 fn a_form_that_the_header_rules_out_is_refused() {
-    let text = "// after while-loops\nfn main() {\n  while true {}\n}";
+    let text = "// after while-loops\nfn main() {\n  while false {}\n}";
     refused("a.vxir", text, 3, "no `while`");
     refused("a.vxir", "// after macros\nfn main() {\n  twice!(1);\n}", 3, "no macros");
 }
@@ -111,6 +112,21 @@ fn what_only_a_dump_may_say_is_checked() {
     fails(&scratch, "vxc a.vxir", 1, "error: this program's library lacks the `#[lang]` item");
 }
 
+fn a_fragment_is_interpreted_but_not_built() {
+    let scratch = Scratch::with(&[("main.vx", "fn main() -> i32 { (|n| n + 1)(6) }")]);
+    for (after, next) in [("convert-closures", "lift"), ("insert-checks", "simplify-blocks")] {
+        scratch.write("a.vxir", scratch.output(&format!("vxc main.vx --dump-after={after}")));
+        scratch.write("b.vxir", scratch.output(&format!("vxc a.vxir --only-pass={next}")));
+        assert_eq!(scratch.run(&format!("vxc b.vxir --interpret={next}")).status, 7);
+        assert!(fails(&scratch, "vxc b.vxir", 1, "error").contains("`--dump-std`"));
+    }
+    assert!(scratch.output("vxc a.vxir --only-pass=mlir").contains("llvm.add"));
+    scratch.write("a.vxir", scratch.output("vxc main.vx --dump-after=lift"));
+    assert!(
+        scratch.output("vxc a.vxir --emit=llvm").contains("declare void @\"prelude::before_main")
+    );
+}
+
 fn a_bad_header_is_refused() {
     for (name, text, message) in [
         ("a.vxir", "fn main() {}", "which pass it follows"),
@@ -129,6 +145,7 @@ fn a_bad_header_is_refused() {
         refused(name, text, 1, message);
     }
     refused("a.vxir", "// after parse\nllvm.func @f()", 2, "the Surface that follows `parse`");
+    refused("a.vxir", "// after lift\nimport a;", 2, "the Core that follows `lift`");
 }
 
 fn an_object_keeps_its_exports() {
@@ -136,7 +153,13 @@ fn an_object_keeps_its_exports() {
         ("lib.vx", "pub fn answer() -> i32 { 42 }"),
         ("main.c", "int answer(void); int main(void) { return answer(); }"),
     ]);
-    for (dumping, name) in [("resolve", "a.vxir"), ("mlir -c", "a.mlir"), ("llvm -c", "a.ll")] {
+    for (dumping, name) in [
+        ("resolve", "a.vxir"),
+        ("lift -c", "a.vxir"),
+        ("dead-code -c", "a.vxir"),
+        ("mlir -c", "a.mlir"),
+        ("llvm -c", "a.ll"),
+    ] {
         scratch
             .write(name, scratch.output(&format!("vxc lib.vx --dump-std --dump-after={dumping}")));
         scratch.output(&format!("vxc {name} -c"));

@@ -91,7 +91,7 @@ impl<'c> Items<'c> {
         let symbol = build.string(self.job.symbols.of(function));
         attributes.extend([("sym_name", symbol), ("function_type", ty)]);
 
-        if decl.kind != FnKind::Foreign {
+        if decl.kind != FnKind::Foreign && !self.decls.is_in_prelude(function) {
             match decl.linkage {
                 Linkage::Exported => {}
                 Linkage::Internal if !self.job.partition.shared.contains(function) => {

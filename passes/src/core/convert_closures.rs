@@ -193,7 +193,13 @@ fn mentions(
 
 /// A closure that calls `next` on a `Map<I, F>` mentions only `I` and `F`. But that is an iterator
 /// only given `F : FnMut(I::Item) -> U`, so the closure uses `U` too.
-fn add_those_that_its_calls_need(used: &mut BTreeSet<usize>, closure: &Closure, body: &Body, outer: &FnDecl, decls: &Decls) {
+fn add_those_that_its_calls_need(
+    used: &mut BTreeSet<usize>,
+    closure: &Closure,
+    body: &Body,
+    outer: &FnDecl,
+    decls: &Decls,
+) {
     let params_of = |ty: Ty| {
         let mut params = Vec::new();
         ty.walk(&mut |part| params.extend(param_index(part)));
@@ -201,9 +207,11 @@ fn add_those_that_its_calls_need(used: &mut BTreeSet<usize>, closure: &Closure, 
     };
     loop {
         let is_known = |ty: Ty| params_of(ty).iter().all(|param| used.contains(param));
-        let (kept, left_out): (Vec<Bound>, Vec<Bound>) = outer.bounds.iter().partition(|it| it.predicate.types().all(is_known));
+        let (kept, left_out): (Vec<Bound>, Vec<Bound>) =
+            outer.bounds.iter().partition(|it| it.predicate.types().all(is_known));
         let related = left_out.iter().filter(|it| it.predicate.types().take(1).all(is_known));
-        let more: Vec<usize> = related.flat_map(|it| it.predicate.types()).flat_map(params_of).collect();
+        let more: Vec<usize> =
+            related.flat_map(|it| it.predicate.types()).flat_map(params_of).collect();
         if more.is_empty() {
             return;
         }
@@ -212,7 +220,8 @@ fn add_those_that_its_calls_need(used: &mut BTreeSet<usize>, closure: &Closure, 
         body.exprs.walk(closure.body, &mut |_, expr| {
             if let Some(callee) = expr.callee() {
                 let mut needed = decls.functions[callee.function].bounds.iter();
-                suffices &= needed.all(|it| solver.satisfies(it.predicate.substitute(&callee.args)));
+                suffices &=
+                    needed.all(|it| solver.satisfies(it.predicate.substitute(&callee.args)));
                 suffices &= expr.form() != Form::Call || solver.signature(callee).result == expr.ty;
             }
         });

@@ -69,9 +69,10 @@ impl Checker<'_> {
             |lang| matches!(asked, Predicate::Holds(it) if decls.is_lang(Def::Trait(it.id), lang));
 
         match cause.reason {
-            _ if asks_for(Lang::Fallible) => {
-                error(Code::BadTry, format!("`?` needs the library's `Result` or `Option`, not `{ty}`"))
-            }
+            _ if asks_for(Lang::Fallible) => error(
+                Code::BadTry,
+                format!("`?` needs the library's `Result` or `Option`, not `{ty}`"),
+            ),
             _ if asks_for(Lang::FromFailure) => {
                 let error =
                     error(Code::BadTry, format!("`?` cannot return this failure as `{ty}`"))
