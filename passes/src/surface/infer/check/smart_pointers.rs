@@ -143,7 +143,10 @@ fn make_mutable(body: &mut Body, place: ExprId, solver: &Solver) {
         // What a raw pointer points at can change without the pointer changing, unless a `Box` owns it.
         let is_raw = matches!(body.exprs[base].ty.kind(), TyKind::Ptr(..))
             && !body.exprs.is_box_pointer(base, decls);
-        return if is_raw { () } else { make_mutable(body, base, solver) };
+        if !is_raw {
+            make_mutable(body, base, solver);
+        }
+        return;
     };
     let Some(&receiver) = args.first() else { return };
     if let ExprKind::Borrow(_, owner) = body.exprs[receiver].kind
