@@ -35,12 +35,19 @@ impl Pipeline {
             surface::derive::PASS,
         ]);
         table.add_group("desugar", surface::desugar::PASSES);
-        table.add(&[surface::declare::PASS, surface::resolve::PASS, surface::finite_types::PASS]);
+        table.add(&[
+            surface::declare::PASS,
+            surface::resolve::PASS,
+            surface::comptime_blocks::PASS,
+            surface::finite_types::PASS,
+        ]);
         table.add_group("coherence", &[surface::orphans::PASS, surface::overlap::PASS]);
         table.add(&[surface::c_symbols::PASS, surface::check_impls::PASS, surface::infer::PASS]);
         table.add_group("lints", core::lints::PASSES);
         table.add(&[
+            core::tensor_views::PASS,
             core::inline_consts::PASS,
+            core::known_failures::PASS,
             core::exhaustiveness::PASS,
             core::unsafety::PASS,
             core::mutability::PASS,
@@ -61,6 +68,8 @@ impl Pipeline {
             cfg::borrow_check::PASS,
             cfg::elaborate_drops::PASS,
             cfg::expand_intrinsics::PASS,
+            cfg::outline_comptime::PASS,
+            cfg::comptime::PASS,
             cfg::monomorphize::PASS,
             cfg::lower_callables::PASS,
             cfg::drop_glue::PASS,
@@ -119,7 +128,7 @@ impl Pipeline {
 
     /// How many steps `--check` runs: up to the last that can refuse a generic program.
     pub fn checking_steps(&self) -> usize {
-        let is_first_after = |step: &Step| step.pass.ensures.contains(&Fact::ExactDrops);
+        let is_first_after = |step: &Step| step.pass.ensures.contains(&Fact::Monomorphic);
         self.steps.iter().position(is_first_after).unwrap_or(self.steps.len())
     }
 

@@ -58,8 +58,8 @@ pub struct Decls {
     pub impls_by_head: FxHashMap<(TraitId, Option<Head>), Vec<ImplId>>,
     pub inherent_by_name: FxHashMap<(Symbol, Option<Head>), SmallVec<[FnId; 1]>>,
     pub trait_members_by_name: FxHashMap<Symbol, SmallVec<[FnId; 1]>>,
-    /// The consts that are defined as a plain number, and so can be the length of an array.
-    pub literal_consts: FxHashMap<FnId, u64>,
+    /// The value of each const that can stand in a type, such as for the length of an array.
+    pub integer_consts: FxHashMap<FnId, Ty>,
 }
 
 /// A module-level item.
@@ -365,6 +365,11 @@ impl FnDecl {
         self.generics.is_empty()
             && params.into_iter().all(is_simple)
             && (is_simple(result) || result == Ty::VOID || result == Ty::NEVER)
+    }
+
+    /// Whether this is the const that `outline-comptime` made of a `comptime` block.
+    pub fn is_comptime(&self) -> bool {
+        self.kind == FnKind::Const && matches!(self.owner, Owner::Function(_))
     }
 
     pub fn is_const(&self) -> bool {

@@ -29,6 +29,7 @@ facts! {
     NoFormat = "no format strings",
     Declared = "every item has a declaration",
     Resolved = "every name is resolved",
+    NoComptimeBlocks = "no `comptime` blocks",
 
     // Core.
     NoNamedConsts = "consts are literals",
@@ -44,6 +45,7 @@ facts! {
     // Cfg.
     ExactDrops = "a `drop` always finds a whole value",
     NoDrops = "no `drop`, only calls",
+    ComptimeOutlined = "compile-time code is in consts of its own",
     NoImplicitChecks = "no operation stops the program unasked",
     Monomorphic = "no type variables or trait calls",
     NoCallables = "calls go to a function or a function pointer",

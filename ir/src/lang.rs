@@ -27,6 +27,7 @@ pub enum Lang {
     FnOnce,
     Numeric,
     Floating,
+    Const,
 
     // Ownership.
     Box,
@@ -107,6 +108,13 @@ pub enum Lang {
     debug_field,
     debug_close,
     debug_text,
+
+    // Tensors.
+    tensor_elements,
+    uninit,
+
+    // `comptime`.
+    at_compile_time,
 
     // Starting and stopping.
     Caller,

@@ -82,7 +82,7 @@ impl<'a> Layouts<'a> {
             }
             TyKind::Array(element, length) => {
                 let element = self.of(element);
-                Layout::without_fields(element.size.saturating_mul(length), element.align)
+                Layout::without_fields(element.size.saturating_mul(length.length()), element.align)
             }
             TyKind::Tuple(_) | TyKind::DynFn(_) => self.of_variants(ty, 1),
             TyKind::Adt(adt, _) => self.of_variants(ty, self.decls.adts[adt].variants.len()),

@@ -244,13 +244,11 @@ impl Named for Ty {
                 adt.write(speller, f).and_then(|()| speller.write_args(&args, f))
             }
             TyKind::Array(..) => {
-                let (mut element, mut extents) = (self, Vec::new());
-                while let TyKind::Array(inner, length) = element.kind() {
-                    extents.push(length);
-                    element = inner;
-                }
-                write!(f, "Tensor<{}, {extents:?}>", show(element))
+                let (element, lengths) = self.axes();
+                write!(f, "Tensor<{}, [{}]>", show(element), speller.list(&lengths))
             }
+            TyKind::Number(bits) => bits.show(crate::prim::Prim::I128).fmt(f),
+            TyKind::Arithmetic(op, a, b) => write!(f, "({} {op} {})", show(a), show(b)),
             TyKind::Ref(Mutability::Shared, target) => write!(f, "&{}", show(target)),
             TyKind::Ref(Mutability::Mut, target) => write!(f, "&mut {}", show(target)),
             TyKind::Ptr(Mutability::Shared, target) => write!(f, "*const {}", show(target)),

@@ -36,5 +36,7 @@ pub enum Sugar {
     /// The `?` operator.
     Try,
     TupleAssignment,
+    /// The use of a variable that is a view of a tensor.
+    View,
     While,
 }

@@ -98,7 +98,7 @@ impl<'a> Ownership<'a> {
     pub fn needs_drop(&mut self, ty: Ty) -> bool {
         match ty.kind() {
             TyKind::Adt(..) | TyKind::Tuple(_) | TyKind::Array(..) if ty != Ty::VOID => {}
-            TyKind::Param(_) | TyKind::Assoc(..) => return !self.is_copy(ty),
+            TyKind::Param(_) | TyKind::Assoc(..) | TyKind::Opaque(..) => return !self.is_copy(ty),
             _ => return false,
         }
         if let Some(&known) = self.needs_drop.get(&ty) {

@@ -314,6 +314,28 @@ impl BinaryOp {
     }
 
     #[inline(always)]
+    /// The result, unless the operation stops the program or overflows.
+    pub fn apply_exactly(self, ty: Prim, a: Scalar, b: Scalar) -> Option<Scalar> {
+        self.apply(ty, a, b).ok().filter(|_| !self.overflows(ty, a, b))
+    }
+
+    /// Whether the operation, which wraps in a running program, would give a wrong answer.
+    pub fn overflows(self, ty: Prim, a: Scalar, b: Scalar) -> bool {
+        let (x, y) = (a.signed(ty), b.signed(ty));
+        let (signed, unsigned) = match self {
+            _ if !ty.is_integer() => return false,
+            BinaryOp::Add => (x.checked_add(y), a.bits().checked_add(b.bits())),
+            BinaryOp::Sub => (x.checked_sub(y), a.bits().checked_sub(b.bits())),
+            BinaryOp::Mul => (x.checked_mul(y), a.bits().checked_mul(b.bits())),
+            BinaryOp::Shl | BinaryOp::Shr => return b.bits() >= ty.bits().into(),
+            _ => return false,
+        };
+        match ty.is_signed() {
+            true => signed.and_then(|exact| ty.integer(exact.unsigned_abs(), exact < 0)).is_none(),
+            false => unsigned.and_then(|exact| ty.integer(exact, false)).is_none(),
+        }
+    }
+
     fn compare(self, ty: Prim, a: Scalar, b: Scalar) -> bool {
         use std::cmp::Ordering::*;
         let order = match ty {

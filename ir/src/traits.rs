@@ -9,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::decls::{
     AdtKind, AssocId, CallKind, Callee, Decls, Def, FnKind, ImplDecl, ImplId, Owner, TraitId,
 };
+use crate::prim::Prim;
 use crate::ty::{Mutability, Signature, Ty, TyKind, Tys, VarKind};
 use crate::{EntityRef, Lang, Symbol};
 
@@ -150,7 +151,7 @@ impl<'a> Solver<'a> {
                 let mut solver = self.clone();
                 for promise in &self.decls.opaques[id].promises {
                     solver.assume(promise.predicate.map(|ty| match ty.substitute(&args) {
-                        open if open.has_unknowns() => open,
+                        open if open == subject || open.has_unknowns() => open,
                         known => self.normalize(known),
                     }));
                 }
@@ -251,9 +252,8 @@ impl<'a> Solver<'a> {
 
     /// Whether `as` converts this type: it is a primitive, or a bound says that it is a number.
     pub fn is_scalar(&self, ty: Ty) -> bool {
-        let is_numeric = |it: TraitRef| self.decls.is_lang(Def::Trait(it.id), Lang::Numeric);
-        ty.as_prim().is_some()
-            || traits_among(&self.given(ty)).any(|it| it.self_ty() == ty && is_numeric(it))
+        let says_so = |it: TraitRef| it.self_ty() == ty && self.decls.number_kinds(it.id).is_some();
+        ty.as_prim().is_some() || traits_among(&self.given(ty)).any(says_so)
     }
 
     fn built_in(&self, goal: TraitRef, depth: usize) -> Option<bool> {
@@ -275,6 +275,11 @@ impl<'a> Solver<'a> {
                     decls.field_types(subject, EntityRef::new(0)).into_iter().all(holds_for)
                 }),
             };
+        }
+        if decls.is_lang(Def::Trait(goal.id), Lang::Const) {
+            // Whether any other number fits is known only in an instance.
+            let fits = |ty| subject.as_value(ty).is_some();
+            return Some(subject.as_number().is_none() || goal.args[1].as_prim().is_none_or(fits));
         }
         if let Some(kinds) = decls.number_kinds(goal.id) {
             return Some(kinds.iter().any(|kind| kind.admits(subject)));
@@ -460,6 +465,33 @@ impl Decls {
         }
     }
 
+    /// The type of `param`, if one of the `known` bounds makes it a const parameter.
+    pub fn const_type(&self, known: impl IntoIterator<Item = TraitRef>, param: Ty) -> Option<Ty> {
+        let is_const = |it: &TraitRef| self.is_lang(Def::Trait(it.id), Lang::Const);
+        known.into_iter().find(|it| it.self_ty() == param && is_const(it)).map(|it| it.args[1])
+    }
+
+    /// Whether the parameter at `index` of a declaration takes numbers, not types.
+    pub fn takes_number(&self, generics: &[Symbol], bounds: &[Bound], index: usize) -> bool {
+        let known = bounds.iter().filter_map(|bound| bound.predicate.as_trait());
+        generics
+            .get(index)
+            .is_some_and(|&name| self.const_type(known, Ty::param(index, name)).is_some())
+    }
+
+    /// The const that gives `number` as a value of type `ty`.
+    pub fn const_value(&self, number: Ty, ty: Ty) -> Callee {
+        let function = self.traits[self.lang_trait(Lang::Const)].functions[0];
+        Callee { function, args: [number, ty].into() }
+    }
+
+    /// The number and its type, if `callee` is from [`Decls::const_value`].
+    pub fn const_argument(&self, callee: Callee) -> Option<(Ty, Prim)> {
+        let Owner::Trait(id) = self.functions[callee.function].owner else { return None };
+        let [number, ty] = callee.args[..] else { return None };
+        self.is_lang(Def::Trait(id), Lang::Const).then_some((number, ty.as_prim()?))
+    }
+
     /// `FnOnce::Output`.
     pub fn call_output(&self) -> AssocId {
         self.traits[self.lang_trait(Lang::FnOnce)].assocs[0]
@@ -477,7 +509,7 @@ impl ImplDecl {
         fn mark(ty: Ty, decided: &mut [bool]) {
             match ty.kind() {
                 TyKind::Param(param) => decided[param.index as usize] = true,
-                TyKind::Assoc(..) => {}
+                TyKind::Assoc(..) | TyKind::Arithmetic(..) => {}
                 kind => kind.children().for_each(|child| mark(child, decided)),
             }
         }

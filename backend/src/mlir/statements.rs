@@ -171,6 +171,7 @@ impl<'c> Function<'_, 'c> {
 
     fn repeat(&mut self, address: Value<'c>, ty: Ty, operand: &Operand) {
         let TyKind::Array(element, length) = ty.kind() else { panic!("`Repeat` makes an array") };
+        let length = length.length();
         let size = self.items.layouts.of(ty).size;
         if operand.as_scalar() == Some(Scalar::ZERO) {
             let zero = self.items.build.integer(0, Prim::U8);

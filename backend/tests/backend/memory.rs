@@ -10,7 +10,7 @@ use vx_ir::ty::{Mutability, Ty, TyKind, Tys};
 use crate::support::{Function, Program, copy, int, param};
 
 fn array(element: Ty, length: u64) -> Ty {
-    Ty::new(TyKind::Array(element, length))
+    Ty::array(element, length)
 }
 
 fn pair() -> Ty {

@@ -1,7 +1,8 @@
 //! The one walker over Cfg: operands, places, successors and types.
 
 use super::{Block, BlockId, Body, Operand, Place, Rvalue, Statement, Terminator};
-use crate::decls::Callee;
+use crate::Lang;
+use crate::decls::{Callee, Decls, Def};
 use crate::ty::{Mutability, Ty};
 
 /// What a statement or terminator does with a place.
@@ -100,6 +101,12 @@ impl Rvalue {
         } else {
             None
         }
+    }
+
+    /// Whether this is the call that `comptime-blocks` made of a block.
+    pub fn is_comptime_block(&self, decls: &Decls) -> bool {
+        self.callee()
+            .is_some_and(|it| decls.is_lang(Def::Function(it.function), Lang::at_compile_time))
     }
 
     pub fn callee_mut(&mut self) -> Option<&mut Callee> {

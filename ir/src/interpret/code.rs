@@ -180,6 +180,14 @@ pub enum Call {
         routine: RoutineId,
     },
     Return(Slot),
+    /// Counts a pass of a loop. Only `comptime` code has this and the next.
+    CountLoopPass,
+    RefuseOverflow {
+        op: BinaryOp,
+        ty: Prim,
+        a: Slot,
+        b: Slot,
+    },
 }
 
 /// Why the program cannot go on to its next operation.
@@ -199,6 +207,10 @@ pub enum Halt {
     Unsupported(Symbol),
     OutOfSteps,
     Refused,
+    // Only in `comptime` code.
+    Overflow,
+    TooManyCalls,
+    TooManyLoopPasses,
 }
 
 impl From<Misuse> for Halt {

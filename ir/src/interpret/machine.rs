@@ -11,7 +11,7 @@ use super::execute::Frame;
 use super::memory::{Memory, Pointer};
 use super::translate::{Routines, Source};
 use super::world::World;
-use super::{End, Interpreter, Run, Value};
+use super::{End, Interpreter, Run, Value, comptime};
 use crate::decls::{Callee, FnId};
 use crate::prim::{Prim, Trap};
 use crate::{Lang, Span};
@@ -34,6 +34,7 @@ pub struct Machine<'a> {
     calls: Vec<Activation>,
     steps_left: u64,
     peak_stack: usize,
+    loop_passes: u64,
 }
 
 /// A call that has not returned.
@@ -70,6 +71,7 @@ impl<'a> Machine<'a> {
             calls: Vec::new(),
             steps_left: max_steps,
             peak_stack: 0,
+            loop_passes: 0,
         }
     }
 
@@ -159,6 +161,18 @@ impl<'a> Machine<'a> {
                     self.enter(routine, [].into_iter(), Destination::Const(routine))?;
                 }
             },
+            Call::CountLoopPass => {
+                self.loop_passes += 1;
+                if self.loop_passes > comptime::MAX_LOOP_PASSES {
+                    return Err(Halt::TooManyLoopPasses);
+                }
+            }
+            Call::RefuseOverflow { op, ty, a, b } => {
+                let frame = self.frame(base);
+                if op.overflows(ty, ty.wrap(frame.bits(a)?), ty.wrap(frame.bits(b)?)) {
+                    return Err(Halt::Overflow);
+                }
+            }
             Call::Return(value) => {
                 let (stack, size) = (&mut self.memory.stack, value.size as usize);
                 match self.calls.pop().expect("some call is running").result {
@@ -184,6 +198,9 @@ impl<'a> Machine<'a> {
         args: impl Iterator<Item = Range<usize>>,
         result: Destination,
     ) -> Result<(), Halt> {
+        if self.interpreter.subject.is_comptime && self.calls.len() >= comptime::MAX_FRAMES {
+            return Err(Halt::TooManyCalls);
+        }
         let code = self.routines.code(routine, &mut self.memory);
         let (frame, base) =
             (code.frame.as_ref().ok_or(Halt::StackOverflow)?, self.memory.stack.len());

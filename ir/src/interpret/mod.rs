@@ -10,11 +10,13 @@
 //! | `code`, `execute`, `machine` | the operations; running those of one function; calls |
 //! | `memory`, `bytes` | allocations, and which of their bytes were ever written |
 //! | `builtins`, `mlir`, [`world`] | hooks and C functions; `mlir!` blocks; input and output |
+//! | `comptime` | the stricter rules for code that runs while compiling |
 //! | `value`, `report` | what goes into a run, and what comes out |
 
 mod builtins;
 mod bytes;
 mod code;
+mod comptime;
 mod execute;
 mod machine;
 mod memory;

@@ -35,7 +35,9 @@ impl Machine<'_> {
             Halt::Exit(status) => End::Exited(status),
             Halt::Abort => End::Aborted,
             Halt::StackOverflow => End::StackOverflow,
-            Halt::Refused => End::Refused,
+            Halt::Refused | Halt::Overflow | Halt::TooManyCalls | Halt::TooManyLoopPasses => {
+                End::Refused
+            }
             Halt::Misuse(misuse) => End::Fault(self.misuse(misuse)),
             Halt::Leak => End::Fault(self.leak()),
             Halt::Unset => {

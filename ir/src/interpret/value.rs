@@ -72,7 +72,7 @@ impl Machine<'_> {
     /// The offset and type of each field or element.
     fn parts(&self, ty: Ty, variant: VariantId) -> Vec<(usize, Ty)> {
         let count = match ty.kind() {
-            TyKind::Array(_, length) => length as usize,
+            TyKind::Array(_, length) => length.length() as usize,
             _ => self.routines.solver.decls.field_types(ty, variant).len(),
         };
         let parts = (0..count as u32).map(|index| self.routines.part(ty, variant, index));

@@ -258,7 +258,7 @@ impl<'a, B> Printer<'a, B> {
         self.text("[");
         value(self);
         match ty.kind() {
-            TyKind::Array(_, length) => put!(self, "; {length}]"),
+            TyKind::Array(_, length) => put!(self, "; {}]", self.decls.show(length)),
             _ => self.text("; ?]"),
         }
     }

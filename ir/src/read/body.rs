@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::headers::outer_generics;
 use super::origins::Origins;
 use super::paths::{Head, Names, continues_path, touches};
-use super::types::{Scope, length, within_limit};
+use super::types::{Scope, within_limit};
 use crate::decls::{Callee, Decls, FnId, Shape, VariantId};
 use crate::inline_mlir::InlineMlir;
 use crate::prim::{Constant, Prim, Scalar, UnaryOp};
@@ -165,8 +165,7 @@ fn table(input: Input) -> Parsed<(Constant, Ty)> {
     let is_uniform = elements.iter().all(|&(_, ty)| ty == prim);
     crate::verify::require!(Constant, is_uniform, "an element of this table is not a `{prim}`")
         .at(input.span_to(rest))?;
-    let ty =
-        Ty::new(TyKind::Array(Ty::prim(prim), elements.len() as u64)).reference(Mutability::Shared);
+    let ty = Ty::array(Ty::prim(prim), elements.len() as u64).reference(Mutability::Shared);
     Ok((rest, (Constant::Table(elements.into_iter().map(|(value, _)| value).collect()), ty)))
 }
 
@@ -359,10 +358,11 @@ impl<'a, 'r, B: Readable, Extra: Default> Reader<'r, B, Extra> {
 pub fn array<'a, T>(
     input: Input<'a>,
     element: impl Fn(Input<'a>) -> Parsed<'a, T>,
-) -> Parsed<'a, (Vec<T>, Option<u64>)> {
+    scope: Scope,
+) -> Parsed<'a, (Vec<T>, Option<Ty>)> {
     let (rest, elements) = separated_list1(token(Kind::Comma), element).parse(input.skip(1))?;
     let count = if elements.len() == 1 {
-        after(Kind::Semicolon, length).parse(rest)?
+        after(Kind::Semicolon, |it| scope.ty(it)).parse(rest)?
     } else {
         (rest, None)
     };

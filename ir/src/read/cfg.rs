@@ -233,8 +233,8 @@ impl<'a> Cfg<'_> {
     }
 
     fn array(&self, input: Input<'a>) -> Typed<'a, Rvalue> {
-        let (rest, (mut all, count)) = array(input, |it| self.typed_operand(it))?;
-        let ty = Ty::new(TyKind::Array(all[0].1, count.unwrap_or(all.len() as u64)));
+        let (rest, (mut all, count)) = array(input, |it| self.typed_operand(it), self.scope)?;
+        let ty = Ty::new(TyKind::Array(all[0].1, count.unwrap_or(Ty::number(all.len() as i128))));
         let value = match count {
             Some(_) => Rvalue::Repeat(all.remove(0).0),
             None => Rvalue::Construct(VariantId::ONLY, all.into_iter().map(|it| it.0).collect()),

@@ -284,7 +284,7 @@ impl<'a> Core<'_> {
 
     /// `[a, b]` or `[value; n]`.
     fn array(&self, input: Input<'a>) -> Parsed<'a, (ExprKind, Ty)> {
-        let (rest, (elements, count)) = array(input, |input| self.expr(input))?;
+        let (rest, (elements, count)) = array(input, |input| self.expr(input), self.scope)?;
         let ty = |length| Ty::new(TyKind::Array(self.type_of(elements[0]), length));
         Ok((
             rest,
@@ -292,7 +292,7 @@ impl<'a> Core<'_> {
                 Some(length) => (ExprKind::Repeat(elements[0]), ty(length)),
                 None => (
                     ExprKind::Construct(VariantId::ONLY, (0..).zip(elements.clone()).collect()),
-                    ty(elements.len() as u64),
+                    ty(Ty::number(elements.len() as i128)),
                 ),
             },
         ))

@@ -7,6 +7,7 @@ use nom::sequence::{delimited, preceded};
 use super::paths::{Names, Path, path, touches};
 use crate::decls::{AssocId, Decls, TraitId};
 use crate::syntax::input::*;
+use crate::syntax::operator::Infix;
 use crate::syntax::token::{Kind, Token};
 use crate::syntax::types::mutability;
 use crate::syntax::{MAX_NESTING, errors};
@@ -53,10 +54,12 @@ pub fn closure_id(token: &Token) -> Option<ClosureId> {
     Some(ClosureId::new(token.text.strip_prefix("closure#")?.parse::<u16>().ok()?.into()))
 }
 
-pub fn length(input: Input) -> Parsed<u64> {
-    match input.peek().text.parse() {
-        Ok(length) => Ok((input.skip(1), length)),
-        Err(_) => fail(input.expected(Code::ExpectedExpression, "a length")),
+/// A length or a const argument that is known.
+fn number(input: Input) -> Parsed<Ty> {
+    let (digits, is_negative) = flag(Kind::Minus).parse(input)?;
+    match format!("{}{}", if is_negative { "-" } else { "" }, digits.peek().text).parse() {
+        Ok(value) => Ok((digits.skip(1), Ty::number(value))),
+        Err(_) => fail(digits.expected(Code::ExpectedExpression, "an integer")),
     }
 }
 
@@ -85,8 +88,10 @@ impl<'a> Scope<'_> {
             Kind::Star => {
                 preceded(expect(Kind::Mut), ty).map(|to| to.pointer(Mutability::Mut)).parse(rest)
             }
+            Kind::Number | Kind::Minus => number(input),
             Kind::OpenParen => {
-                let (rest, mut types) = parenthesised(ty).parse(input)?;
+                let (rest, mut types) =
+                    parenthesised(|it| self.type_or_arithmetic(it)).parse(input)?;
                 Ok((rest, lone_element(&mut types, rest).unwrap_or_else(|| Ty::tuple(&types[..]))))
             }
             Kind::Fn => {
@@ -98,6 +103,17 @@ impl<'a> Scope<'_> {
             Kind::Less if !self.is_declared(&path(input)?.1) => self.projection(rest),
             Kind::Name | Kind::Less => self.named_type(input),
             _ => fail(input.expected(Code::ExpectedType, "a type")),
+        }
+    }
+
+    /// `type [operator type]`, which is always in parentheses.
+    fn type_or_arithmetic(self, input: Input<'a>) -> Parsed<'a, Ty> {
+        let (rest, left) = self.ty(input)?;
+        match Infix::at(rest.tokens()) {
+            Some((Infix::Binary(op), tokens)) => self
+                .ty(rest.skip(tokens))
+                .map(|(rest, right)| (rest, Ty::arithmetic(op, left, right))),
+            _ => Ok((rest, left)),
         }
     }
 
@@ -158,8 +174,10 @@ impl<'a> Scope<'_> {
         let end = path(input).ok().filter(|_| touches(input, Kind::Less))?.1.segments[0].args;
         let [.., last, _] = input.tokens_to(end) else { return None };
         (last.kind == Kind::CloseBracket).then(|| {
-            let extents =
-                preceded(expect(Kind::Comma), list(Kind::OpenBracket, length, Kind::CloseBracket));
+            let extents = preceded(
+                expect(Kind::Comma),
+                list(Kind::OpenBracket, |it| self.ty(it), Kind::CloseBracket),
+            );
             let inside = (|input| self.ty(input), extents);
             let (rest, (element, extents)) =
                 delimited(expect(Kind::Less), inside, expect(Kind::Greater)).parse(input)?;

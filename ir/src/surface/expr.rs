@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ExprId, Ident, Length, LocalId, Param, Path, Segment, Type};
+use super::{ExprId, Ident, LocalId, Param, Path, Segment, Type};
 use crate::inline_mlir::InlineMlir;
 use crate::prim::{BinaryOp, LogicOp, Prim, UnaryOp};
 use crate::syntax::token::Token;
@@ -24,7 +24,7 @@ pub enum Expr {
     Tuple(Vec<ExprId>),
     Array(Vec<ExprId>),
     /// `[value; n]`.
-    Repeat(ExprId, Length),
+    Repeat(ExprId, Box<Type>),
     /// `Path { field : value, ..base }`. The parser writes the shorthand `{ x }` out.
     Struct(Box<Path>, Vec<(Ident, ExprId)>, Option<ExprId>),
     Closure(Box<Closure>),
@@ -52,6 +52,8 @@ pub enum Expr {
     /// The statements, and the last expression if no `;` follows it.
     Block(Vec<ExprId>, Option<ExprId>),
     Unsafe(ExprId),
+    /// `comptime { .. }`, or the condition of an `if comptime`.
+    Comptime(ExprId),
     If(ExprId, ExprId, Option<ExprId>),
     Match(ExprId, Vec<Arm>),
     Loop(Option<Ident>, ExprId),
@@ -235,7 +237,7 @@ macro_rules! children {
             Literal(_) | Name(_) | Local(_) | Path(_) | Continue(_) => {}
             MacroCall(_) | Unset | Discard | Error => {}
             Repeat(a, _) | Unary(_, a) | Cast(a, _) | Borrow(_, a) | Deref(a) | Field(a, _) => $f(a),
-            Unsafe(a) | Loop(_, a) | Try(a) | Assert(a, _) => $f(a),
+            Unsafe(a) | Comptime(a) | Loop(_, a) | Try(a) | Assert(a, _) => $f(a),
             Binary(_, a, b) | Logic(_, a, b) | Index(a, b) | Assign(_, b, a) => [a, b].into_iter().for_each($f),
             Range { start, end, .. } => [start, end].into_iter().for_each($f),
             Break(_, a) | Return(a) => a.into_iter().for_each($f),

@@ -114,6 +114,8 @@ pub struct GenericParam {
     pub bounds: Vec<Path>,
     /// The `Self` of `trait Add<Rhs = Self>`.
     pub default: Option<Type>,
+    /// The `i32` of `const N : i32`.
+    pub const_type: Option<crate::prim::Prim>,
 }
 
 /// A struct or an enum. A struct has one variant, with its own name.

@@ -134,20 +134,17 @@ pub enum TypeKind {
     Ref(Mutability, Box<Type>),
     Ptr(Mutability, Box<Type>),
     /// `Tensor<T, [n]>`. The parser nests one of a higher rank.
-    Array(Box<Type>, Length),
+    Array(Box<Type>, Box<Type>),
+    /// A number as a length or a const argument. The name of a const is a `Path`.
+    Number(Ty),
+    /// `N - 1`, as a length or a const argument.
+    Arithmetic(crate::prim::BinaryOp, Box<Type>, Box<Type>),
     /// `fn(A) -> R`.
     FnPtr(Vec<Type>, Box<Type>),
     /// `|A| -> R`.
     DynFn(Vec<Type>, Box<Type>),
     /// `impl A + B`.
     Impl(Vec<Path>),
-}
-
-/// The length of an array.
-#[derive(Clone, Copy, Debug)]
-pub enum Length {
-    Number(u64),
-    Const(Ident),
 }
 
 impl Type {

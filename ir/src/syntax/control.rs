@@ -32,11 +32,21 @@ fn conditional(input: Input) -> Parsed<(Option<Pat>, ExprId, ExprId)> {
     Ok((rest, (pat, value, body)))
 }
 
+/// [`conditional`], or `comptime condition { .. }`.
+fn comptime_conditional(input: Input) -> Parsed<(Option<Pat>, ExprId, ExprId)> {
+    if input.kind() != Kind::Comptime {
+        return conditional(input);
+    }
+    let (rest, condition) = head(input.skip(1))?;
+    let (_, condition) = input.node(rest, Expr::Comptime(condition))?;
+    block.map(|body| (None, condition, body)).parse(rest)
+}
+
 /// `if .. else if .. else ..`. It loops, so that a long chain takes no stack.
 pub fn if_chain(mut input: Input) -> Parsed<ExprId> {
     let mut branches = smallvec::SmallVec::<[_; 2]>::new();
     let (rest, mut otherwise) = loop {
-        let (rest, branch) = conditional(input.skip(1))?;
+        let (rest, branch) = comptime_conditional(input.skip(1))?;
         branches.push((input, branch));
         if rest.kind() != Kind::Else || rest.nth(1).kind != Kind::If {
             break after(Kind::Else, block).parse(rest)?;

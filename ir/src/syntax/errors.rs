@@ -95,7 +95,6 @@ fn unsupported_token(token: &Token) -> Option<Diagnostic> {
             .help("leave it out: Vx works out what each reference borrows from"),
         Kind::Character => unsupported("character literals")
             .help(format!("write the byte `b{}`, or a string", token.text)),
-        Kind::Comptime => unsupported("`comptime`"),
         Kind::Placement => unsupported("placement on devices")
             .label(format!("`{}` is a word reserved for it", token.text)),
         _ => return None,

@@ -129,7 +129,7 @@ pub fn constant(input: Input, prefix: Prefix, body: Body) -> Parsed<Function> {
 pub fn generic_params<'a>(input: Input<'a>, of_trait: bool) -> Parsed<'a, Vec<GenericParam>> {
     let param = |input: Input<'a>| {
         if input.peek().is("const") && input.nth(1).kind == Kind::Name {
-            return input.unsupported("const generics", "pass the number as an argument");
+            return const_param(input, of_trait);
         }
         let (rest, (name, bounds)) = (name, optional_bounds).parse(input)?;
         if rest.kind() == Kind::Equal && !of_trait {
@@ -137,10 +137,27 @@ pub fn generic_params<'a>(input: Input<'a>, of_trait: bool) -> Parsed<'a, Vec<Ge
             return rest.unsupported("default type arguments outside traits", help);
         }
         let (rest, default) = after(Kind::Equal, ty).parse(rest)?;
-        Ok((rest, GenericParam { name, bounds, default }))
+        Ok((rest, GenericParam { name, bounds, default, const_type: None }))
     };
     let params = cond(input.kind() == Kind::Less, list(Kind::Less, param, Kind::Greater));
     params.map(Option::unwrap_or_default).parse(input)
+}
+
+/// `const N : i32`.
+fn const_param(input: Input, of_trait: bool) -> Parsed<GenericParam> {
+    if of_trait {
+        return input.unsupported("const parameters of traits", "use an associated const");
+    }
+    let (rest, (name, ty)) = (name, preceded(expect(Kind::Colon), ty)).parse(input.skip(1))?;
+    let prim = match &ty.kind {
+        TypeKind::Path(path) => path.last().name.name.parse::<crate::prim::Prim>().ok(),
+        _ => None,
+    };
+    let Some(prim) = prim.filter(|prim| !prim.is_float()) else {
+        let feature = "const parameters that are not integers or `bool`";
+        return fail(crate::Diagnostic::unsupported(ty.span, feature));
+    };
+    Ok((rest, GenericParam { name, bounds: Vec::new(), default: None, const_type: Some(prim) }))
 }
 
 /// `[where T : A + B, ..]`, which completes the generics that `params` began.

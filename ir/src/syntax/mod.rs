@@ -15,6 +15,7 @@ pub(crate) mod item;
 pub mod lexer;
 pub(crate) mod literal;
 pub(crate) mod macros;
+pub(crate) mod numbers;
 pub mod operator;
 mod path;
 mod pattern;

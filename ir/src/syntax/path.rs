@@ -6,6 +6,7 @@ use nom::sequence::{delimited, preceded};
 
 use super::expr::{Place, starts_expr};
 use super::input::*;
+use super::numbers;
 use super::primary::at_struct_fields;
 use super::token::{Kind, Token};
 use super::types::{at_tensor, into_trait, result_or_void, tensor, ty};
@@ -157,7 +158,9 @@ fn arguments<'a>(input: Input<'a>, name: Ident) -> Parsed<'a, Segment> {
         (Kind::Name, Kind::Equal) => (super::input::name, preceded(token(Kind::Equal), ty))
             .map(|binding| segment.bindings.push(binding))
             .parse(input),
-        (Kind::Number, _) => input.unsupported("const generics", "pass the number as an argument"),
+        _ if numbers::at_number(input) => {
+            numbers::argument.map(|it| segment.args.push(it)).parse(input)
+        }
         _ => ty.map(|ty| segment.args.push(ty)).parse(input),
     };
     let (rest, _) = list(Kind::Less, argument, Kind::Greater).parse(input)?;

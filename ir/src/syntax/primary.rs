@@ -9,12 +9,13 @@ use super::expr::{Place, expr, expr_in};
 use super::input::*;
 use super::literal::{literal, starts_literal, text};
 use super::macros::{at_macro_call, macro_expr};
+use super::numbers::length;
 use super::path::{Position, path};
 use super::pattern::{declare, single_pattern};
 use super::statement::block;
 use super::token::{Gap, Kind};
-use super::types::{length, result, ty};
-use crate::surface::{Closure, Expr, ExprId, Ident, Param, Path, Root, Type, TypeKind};
+use super::types::{result, ty};
+use crate::surface::{Closure, Expr, ExprId, Ident, Param, Path, Root, Segment, Type, TypeKind};
 use crate::{Code, Diagnostic};
 
 pub fn primary(input: Input, place: Place) -> Parsed<ExprId> {
@@ -42,6 +43,7 @@ pub fn primary(input: Input, place: Place) -> Parsed<ExprId> {
         Kind::If => return control::if_chain(input),
         Kind::Match => control::match_expr(input)?,
         Kind::Unsafe => block.map(Expr::Unsafe).parse(input.skip(1))?,
+        Kind::Comptime => block.map(Expr::Comptime).parse(input.skip(1))?,
         Kind::Label | Kind::Loop | Kind::While | Kind::For => control::loop_expr(input)?,
         Kind::Return | Kind::Break | Kind::Continue => control::jump(input, place)?,
         _ => return fail(input.expected(Code::ExpectedExpression, "an expression")),
@@ -83,9 +85,25 @@ fn path_expr(input: Input, place: Place) -> Parsed<Expr> {
         && only.name.name == "Tensor"
         && rest.nth(1).kind == Kind::OpenBracket
     {
-        return input.unsupported("`Tensor<T>(..)`", "write an array: `[[1.0, 2.0], [3.0, 4.0]]`");
+        return tensor_from_values(rest, only);
     }
     Ok((rest, Expr::Path(Box::new(path))))
+}
+
+/// `Tensor<f32>([[..], [..]])` is read as `Tensor<f32, [_, _]>::from([[..], [..]])`.
+fn tensor_from_values<'a>(input: Input<'a>, tensor: &Segment) -> Parsed<'a, Expr> {
+    let rank = (1..).take_while(|&n| input.nth(n).kind == Kind::OpenBracket).count();
+    let ([element], 2..) = (&tensor.args[..], rank) else {
+        return input.unsupported(
+            "run-time tensor extents",
+            "write the shape in the type: `Tensor<f32, [2, 3]>::new()`",
+        );
+    };
+    let span = tensor.name.span;
+    let open = || Box::new(Type::new(TypeKind::Hole, span));
+    let array = |element, _| Type::new(TypeKind::Array(Box::new(element), open()), span);
+    let root = Root::Type(Box::new((0..rank).fold(element.clone(), array)), None);
+    Ok((input, Expr::Path(Box::new(Path { root, ..Ident::new("from", span).into() }))))
 }
 
 /// Whether a `{` is next that opens fields rather than a block.
@@ -123,7 +141,7 @@ fn array(input: Input) -> Parsed<Expr> {
     }
     let inside = (expr, preceded(expect(Kind::Semicolon), length));
     delimited(token(Kind::OpenBracket), inside, expect(Kind::CloseBracket))
-        .map(|(value, length)| Expr::Repeat(value, length))
+        .map(|(value, length)| Expr::Repeat(value, Box::new(length)))
         .parse(input)
 }
 

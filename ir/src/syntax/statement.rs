@@ -74,7 +74,9 @@ pub fn statement(input: Input) -> Parsed<(ExprId, Ending)> {
             return input.unsupported("items inside functions", "move it out of the function");
         }
         Name if let Some(error) = unsupported_item(input) => return fail(error),
-        If | Match | Unsafe | OpenBrace | Label | Loop | While | For => bracketed(input)?,
+        If | Match | Unsafe | Comptime | OpenBrace | Label | Loop | While | For => {
+            bracketed(input)?
+        }
         _ if at_macro_call(input) => bracketed(input)?,
         _ => expr.map(|it| (it, Ending::Open)).parse(input)?,
     };

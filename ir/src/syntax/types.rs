@@ -6,10 +6,10 @@ use nom::sequence::{delimited, preceded};
 
 use super::errors;
 use super::input::*;
-use super::literal::literal;
+use super::numbers::length;
 use super::path::{bounds, type_path};
 use super::token::Kind;
-use crate::surface::{Length, Literal, Path, Root, Type, TypeKind};
+use crate::surface::{Path, Root, Type, TypeKind};
 use crate::ty::Mutability;
 use crate::{Code, Diagnostic};
 
@@ -118,27 +118,7 @@ pub fn tensor(input: Input) -> Parsed<Type> {
     if extents.len() > super::MAX_NESTING {
         return fail(errors::nested_too_deeply(span));
     }
-    let array = |element, length| Type::new(TypeKind::Array(Box::new(element), length), span);
+    let array =
+        |element, length| Type::new(TypeKind::Array(Box::new(element), Box::new(length)), span);
     Ok((rest, extents.into_iter().rfold(element, array)))
-}
-
-/// An extent of a tensor type, or the `n` of `[value; n]`.
-pub fn length(input: Input) -> Parsed<Length> {
-    let is_one_token = matches!(input.nth(1).kind, Kind::Comma | Kind::CloseBracket);
-    match input.kind() {
-        Kind::Question => {
-            input.unsupported("run-time tensor extents", "write a number or the name of a `const`")
-        }
-        Kind::Name if is_one_token => name.map(Length::Const).parse(input),
-        Kind::Number if is_one_token => match literal(input)? {
-            (rest, Literal::Integer(n, _)) if let Ok(n) = n.bits().try_into() => {
-                Ok((rest, Length::Number(n)))
-            }
-            _ => fail(input.expected(Code::ExpectedExpression, "a length")),
-        },
-        kind if super::expr::starts_expr(kind) => {
-            input.unsupported("computed lengths", "write a number or the name of a `const`")
-        }
-        _ => fail(input.expected(Code::ExpectedExpression, "a length")),
-    }
 }

@@ -6,13 +6,16 @@ impl TyKind {
     /// The types directly inside this one.
     pub fn children(self) -> impl Iterator<Item = Ty> {
         use TyKind::*;
-        let (list, last) = match self {
-            Tuple(list) | Adt(_, list) | Assoc(_, list) | Opaque(_, list) => (list, None),
-            Array(inner, _) | Ref(_, inner) | Ptr(_, inner) => (Tys::EMPTY, Some(inner)),
-            FnPtr(signature) | DynFn(signature) => (signature.params, Some(signature.result)),
-            Prim(_) | Never | Param(_) | Closure(_) | Hole | Var(..) | Error => (Tys::EMPTY, None),
+        let (list, rest) = match self {
+            Tuple(list) | Adt(_, list) | Assoc(_, list) | Opaque(_, list) => (list, [None; 2]),
+            Array(a, b) | Arithmetic(_, a, b) => (Tys::EMPTY, [Some(a), Some(b)]),
+            Ref(_, inner) | Ptr(_, inner) => (Tys::EMPTY, [Some(inner), None]),
+            FnPtr(it) | DynFn(it) => (it.params, [Some(it.result), None]),
+            Prim(_) | Never | Number(_) | Param(_) | Closure(_) | Hole | Var(..) | Error => {
+                (Tys::EMPTY, [None; 2])
+            }
         };
-        list.into_iter().chain(last)
+        list.into_iter().chain(rest.into_iter().flatten())
     }
 
     /// Whether the two are equal apart from their children, which then pair up.
@@ -23,7 +26,8 @@ impl TyKind {
             (Adt(a, _), Adt(b, _)) => a == b,
             (Assoc(a, _), Assoc(b, _)) => a == b,
             (Opaque(a, _), Opaque(b, _)) => a == b,
-            (Array(_, a), Array(_, b)) => a == b,
+            (Array(..), Array(..)) => true,
+            (Arithmetic(a, ..), Arithmetic(b, ..)) => a == b,
             (Ref(a, _), Ref(b, _)) | (Ptr(a, _), Ptr(b, _)) => a == b,
             (FnPtr(a), FnPtr(b)) | (DynFn(a), DynFn(b)) => a.params.len() == b.params.len(),
             _ => self == other,
@@ -40,12 +44,15 @@ impl Ty {
             Adt(adt, list) => Adt(adt, list.map(f)),
             Assoc(assoc, list) => Assoc(assoc, list.map(f)),
             Opaque(id, list) => Opaque(id, list.map(f)),
-            Array(inner, length) => Array(f(inner), length),
+            Array(inner, length) => Array(f(inner), f(length)),
+            Arithmetic(op, a, b) => return Ty::arithmetic(op, f(a), f(b)),
             Ref(mutability, inner) => Ref(mutability, f(inner)),
             Ptr(mutability, inner) => Ptr(mutability, f(inner)),
             FnPtr(signature) => FnPtr(signature.map(f)),
             DynFn(signature) => DynFn(signature.map(f)),
-            Prim(_) | Never | Param(_) | Closure(_) | Hole | Var(..) | Error => return self,
+            Prim(_) | Never | Number(_) | Param(_) | Closure(_) | Hole | Var(..) | Error => {
+                return self;
+            }
         };
         if kind == self.kind() { self } else { Ty::new(kind) }
     }
@@ -71,6 +78,8 @@ impl Ty {
         match (self.kind(), other.kind()) {
             _ if self == other => true,
             (TyKind::Hole | TyKind::Error, _) | (_, TyKind::Hole | TyKind::Error) => true,
+            (TyKind::Arithmetic(..), _) if self.has_unknowns() => true,
+            (_, TyKind::Arithmetic(..)) if other.has_unknowns() => true,
             (TyKind::Var(_, kind), _) => kind.admits(other),
             (_, TyKind::Var(_, kind)) => kind.admits(self),
             (a, b) => {

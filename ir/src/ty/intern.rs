@@ -29,6 +29,7 @@ const ASSOC: u8 = 2;
 const CLOSURE: u8 = 4;
 const UNKNOWN: u8 = 8;
 const ERROR: u8 = 16;
+const NUMBER: u8 = 32;
 
 const fn leaf(kind: TyKind, flags: u8) -> Interned {
     Interned { kind, flags, size: 1 }
@@ -85,6 +86,7 @@ impl Ty {
             TyKind::Assoc(..) | TyKind::Opaque(..) => ASSOC,
             TyKind::Closure(_) => CLOSURE,
             TyKind::Var(..) => UNKNOWN,
+            TyKind::Number(_) => NUMBER,
             _ => 0,
         };
         let interned = kind.children().fold(leaf(kind, own), |sum, child| Interned {
@@ -121,6 +123,10 @@ impl Ty {
     /// Whether there is a `Var` or a `Hole` inside.
     pub fn has_unknowns(self) -> bool {
         self.0.flags & UNKNOWN != 0
+    }
+
+    pub fn has_numbers(self) -> bool {
+        self.0.flags & NUMBER != 0
     }
 
     pub fn has_errors(self) -> bool {

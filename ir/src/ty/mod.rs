@@ -2,12 +2,13 @@
 
 mod fold;
 mod intern;
+mod numbers;
 
 pub use intern::{Ty, Tys};
 
 use crate::Symbol;
 use crate::decls::{AdtId, AssocId, OpaqueId};
-use crate::prim::Prim;
+use crate::prim::{BinaryOp, Prim, Scalar};
 
 /// The most constructors that one type may have, written out in full.
 pub const MAX_TYPE_SIZE: u32 = 10_000;
@@ -34,8 +35,12 @@ pub enum TyKind {
     Tuple(Tys),
     /// A struct or enum with its type arguments.
     Adt(AdtId, Tys),
-    /// `Tensor<T, [n]>`. One of a higher rank is an array of arrays.
-    Array(Ty, u64),
+    /// `Tensor<T, [n]>`. One of a higher rank is an array of arrays. The length is a number.
+    Array(Ty, Ty),
+    /// The length of an array, or the argument for a const parameter. See `numbers`.
+    Number(Scalar),
+    /// A number that a const parameter or an unknown keeps from being worked out.
+    Arithmetic(BinaryOp, Ty, Ty),
     Ref(Mutability, Ty),
     Ptr(Mutability, Ty),
     /// `fn(A) -> R`.

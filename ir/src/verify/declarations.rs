@@ -61,7 +61,7 @@ fn types(decls: &Decls, bodies: &EntitySet<FnId>) -> Located {
         if let Owner::Instance(of) = decl.owner {
             let generic = exists(decls.functions.get(of.function), "a function").at(decl.span)?;
             arity(generic.name, generic.generics.len(), of.args.len())
-                .and(binder.all(of.args))
+                .and(binder.arguments(&generic.generics, &generic.bounds, of.args))
                 .at(decl.span)?;
         }
         if !is_broken(decls, id, bodies) {

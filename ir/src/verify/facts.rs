@@ -69,6 +69,7 @@ fn refuters(fact: Fact) -> Vec<Refuter> {
         Fact::NoFormat => surface_form!(Expr::Format(..)),
         Fact::Declared => vec![Refuter::Program(undeclared_function)],
         Fact::Resolved => vec![expr(|_, it| !is_resolved(it))],
+        Fact::NoComptimeBlocks => surface_form!(Expr::Comptime(_)),
 
         Fact::NoNamedConsts => vec![Refuter::Core(|_, _, it| names_const(it))],
         Fact::PrimitiveOperators => vec![Refuter::Core(is_overloaded)],
@@ -88,6 +89,13 @@ fn refuters(fact: Fact) -> Vec<Refuter> {
         // This one changes what a division, an index or a cast means, and not how it looks. A
         // check that was proved needless and removed cannot be told from one that was forgotten.
         // Only running the program can refute it.
+        Fact::ComptimeOutlined => vec![Refuter::Cfg(
+            |decls, function, body| {
+                !decls.functions[function].is_comptime()
+                    && body.statements().any(|it| it.value.is_comptime_block(decls))
+            },
+            |_, _, _| false,
+        )],
         Fact::NoImplicitChecks => Vec::new(),
         // That a `drop` finds a value is for the interpreter to see. That scopes are gone shows here.
         Fact::ExactDrops => {

@@ -23,7 +23,11 @@ fn are_declared(decls: &Decls, items: &[Lang]) -> Located {
 fn shapes() -> impl Iterator<Item = (Lang, usize)> {
     let calls = [CallKind::Fn, CallKind::FnMut, CallKind::FnOnce].map(|kind| (kind.lang(), 2));
     let plain = [Lang::Copy, Lang::Drop, Lang::Numeric, Lang::Floating].map(|lang| (lang, 1));
-    calls.into_iter().chain(plain).chain(operators().map(|it| (it.lang, it.generics)))
+    calls
+        .into_iter()
+        .chain(plain)
+        .chain([(Lang::Const, 2)])
+        .chain(operators().map(|it| (it.lang, it.generics)))
 }
 
 /// The method that an operator stands for.

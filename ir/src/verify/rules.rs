@@ -112,7 +112,9 @@ impl<'a> Rules<'a> {
         let decls = self.decls;
         let decl = exists(decls.functions.get(callee.function), "a function")?;
         arity(decl.name, decl.generics.len(), callee.args.len())?;
-        callee.args.into_iter().try_for_each(|ty| self.ty(ty))?;
+        self.binder.arguments(&decl.generics, &decl.bounds, callee.args)?;
+        let is_type = |&(index, _): &_| !decls.takes_number(&decl.generics, &decl.bounds, index);
+        callee.args.into_iter().enumerate().filter(is_type).try_for_each(|(_, ty)| self.ty(ty))?;
 
         // Which body a function of a trait needs is not known until `monomorphize`.
         let needs_body = matches!(decl.kind, FnKind::Defined | FnKind::Const)
@@ -213,7 +215,7 @@ impl<'a> Rules<'a> {
         let TyKind::Array(element, length) = ty.kind() else {
             return self.all_fit((Rule::Construct, "a field"), fields, &self.fields(ty, variant)?);
         };
-        count(ELEMENT, fields.len(), length as usize)?;
+        count(ELEMENT, fields.len(), length.length() as usize)?;
         fields.iter().try_for_each(|&field| self.fits(ELEMENT, field, element))
     }
 

@@ -51,13 +51,19 @@ impl<'a> Binder<'a> {
             }
             TyKind::Adt(adt, args) => {
                 let decl = exists(self.decls.adts.get(adt), "a struct or enum")?;
-                arity(decl.name, decl.generics.len(), args.len())
+                arity(decl.name, decl.generics.len(), args.len())?;
+                return self.arguments(&decl.generics, &decl.bounds, args);
+            }
+            TyKind::Array(element, length) => return self.ty(element).and(self.number(length)),
+            TyKind::Number(_) | TyKind::Arithmetic(..) => {
+                Err(Rule::TypeArguments.broken("a number stands where a type belongs"))
             }
             TyKind::Assoc(assoc, args) => self.trait_args(self.owner(assoc)?, args),
             TyKind::Opaque(id, args) => {
                 let decl = exists(self.decls.opaques.get(id), "an `impl Trait`")?;
                 let parent = &self.decls.functions[decl.parent];
-                arity(parent.name, parent.generics.len(), args.len())
+                arity(parent.name, parent.generics.len(), args.len())?;
+                return self.arguments(&parent.generics, &parent.bounds, args);
             }
             TyKind::Closure(id) => {
                 require!(
@@ -74,6 +80,27 @@ impl<'a> Binder<'a> {
             _ => Ok(()),
         }?;
         self.all(ty.kind().children())
+    }
+
+    /// A length, or the argument for a const parameter.
+    fn number(&self, number: Ty) -> Check {
+        match number.kind() {
+            TyKind::Number(_) => Ok(()),
+            TyKind::Arithmetic(_, a, b) => self.number(a).and(self.number(b)),
+            TyKind::Param(_) => self.ty(number),
+            _ => Err(Rule::TypeArguments.broken("a type stands where a number belongs")),
+        }
+    }
+
+    /// The arguments for a declaration with these generics and bounds.
+    pub fn arguments(&self, generics: &[Symbol], bounds: &[Bound], args: Tys) -> Check {
+        args.into_iter().enumerate().try_for_each(|(index, arg)| {
+            if self.decls.takes_number(generics, bounds, index) {
+                self.number(arg)
+            } else {
+                self.ty(arg)
+            }
+        })
     }
 
     pub fn all(&self, types: impl IntoIterator<Item = Ty>) -> Check {

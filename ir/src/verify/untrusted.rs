@@ -42,6 +42,6 @@ impl Constant {
     pub(crate) fn table_element(ty: Ty) -> Option<(Prim, u64)> {
         let TyKind::Ref(Mutability::Shared, array) = ty.kind() else { return None };
         let TyKind::Array(element, length) = array.kind() else { return None };
-        Some((element.as_prim()?, length))
+        Some((element.as_prim()?, length.as_length()?))
     }
 }

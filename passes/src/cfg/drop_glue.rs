@@ -117,7 +117,7 @@ impl Glue<'_> {
             );
         }
         if let TyKind::Array(element, length) = ty.kind() {
-            self.drop_elements(&mut writer, &value, element, length);
+            self.drop_elements(&mut writer, &value, element, length.length());
         }
         let (fields, is_enum) =
             (fields_to_drop(ty, &mut self.types), decls.adt_of(ty).is_some_and(|it| it.is_enum()));

@@ -124,7 +124,12 @@ impl Inserter<'_, '_> {
             if let (Step::Index(index), TyKind::Array(_, length)) = (step, ty.kind()) {
                 let from =
                     self.writer.body.locals[index].ty.as_prim().expect("an index is an integer");
-                self.stop_above(Operand::Copy(index.into()), from, length.into(), Trap::IndexRange);
+                self.stop_above(
+                    Operand::Copy(index.into()),
+                    from,
+                    length.length().into(),
+                    Trap::IndexRange,
+                );
             }
             ty = step.apply(ty, self.cx.decls).expect("a verified place is well typed");
         }

@@ -2,6 +2,8 @@
 
 pub mod borrow_check;
 pub mod check_moves;
+pub mod comptime;
+mod const_arguments;
 pub mod dead_code;
 pub mod dead_functions;
 mod describe;
@@ -13,6 +15,7 @@ pub mod insert_checks;
 pub mod lower_callables;
 pub mod monomorphize;
 mod moves;
+pub mod outline_comptime;
 mod rebuild;
 pub mod rewrite;
 pub mod simplify_blocks;

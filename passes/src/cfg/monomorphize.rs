@@ -11,7 +11,8 @@
 //! through a trait becomes a call of the one impl that applies. Nothing is type-checked again:
 //! `infer` showed that the generic body is right for any types that meet its bounds.
 //!
-//! In a Vx program, only a function that calls itself at ever larger types can fail here.
+//! Only what depends on a value can fail here: a `comptime` block, a number in a type, or a function
+//! that calls itself at ever new arguments.
 
 use std::sync::Arc;
 
@@ -20,16 +21,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vx_ir::SecondaryMap;
 use vx_ir::cfg::{Body, Program, Rvalue};
 use vx_ir::decls::{Callee, Decls, FnDecl, FnId, FnKind, Linkage, Owner};
+use vx_ir::interpret::Interpreter;
 use vx_ir::ownership::implied_calls;
 use vx_ir::traits::{MAX_DEPTH, Solver};
 use vx_ir::ty::{MAX_TYPE_SIZE, Ty};
 
+use super::{comptime, const_arguments};
 use crate::pass::prelude::*;
 
 pub const PASS: Pass = Pass {
     name: "monomorphize",
     role: Role::Required,
-    requires: &[Fact::ExactDrops],
+    requires: &[Fact::ComptimeOutlined, Fact::ExactDrops],
     ensures: &[Fact::Monomorphic],
     source: include_str!("monomorphize.rs"),
     run: Run::CfgProgram(run),
@@ -37,6 +40,9 @@ pub const PASS: Pass = Pass {
 
 /// The most instances that one function may have.
 const MAX_INSTANCES: u32 = 50_000;
+
+/// The most instances of one function that may each ask for the next.
+const MAX_NESTING: usize = 1024;
 
 #[derive(Default)]
 struct Instances {
@@ -49,6 +55,8 @@ struct Instances {
 }
 
 fn run(program: &mut Program, cx: &mut Cx) {
+    let before = comptime::has_blocks(program).then(|| program.clone());
+    let interpreter = before.as_ref().map(|it| Interpreter::while_compiling(it, &cx.sources));
     let generic = std::mem::take(&mut program.bodies);
     let decls = Arc::make_mut(&mut program.decls);
     let (mut instances, mut dropped) = (Instances::default(), FxHashSet::default());
@@ -66,10 +74,16 @@ fn run(program: &mut Program, cx: &mut Cx) {
         }
         let specialise = |(of, _): &(Callee, FnId)| {
             let body = generic[of.function].as_deref().expect("checked above");
-            specialise(body.clone(), *of, decls)
+            specialise(body.clone(), *of, decls, interpreter.as_ref())
         };
         let bodies: Vec<_> = wave.par_iter().map(specialise).collect();
-        for ((_, id), mut body) in wave.into_iter().zip(bodies) {
+        for ((_, id), outcome) in wave.into_iter().zip(bodies) {
+            let mut body = match outcome {
+                Ok(body) => body,
+                Err(error) => {
+                    return cx.report(error.note(format!("this is in `{}`", decls.show(id))));
+                }
+            };
             for statement in body.statements_mut() {
                 let Some(callee) = statement.value.callee_mut() else { continue };
                 if instances.is_endless(decls, *callee, id) {
@@ -105,7 +119,12 @@ fn run(program: &mut Program, cx: &mut Cx) {
     cx.counts.push(("instances", instances.ids.keys().filter(|of| !of.args.is_empty()).count()));
 }
 
-fn specialise(mut body: Body, of: Callee, decls: &Decls) -> Body {
+fn specialise(
+    mut body: Body,
+    of: Callee,
+    decls: &Decls,
+    interpreter: Option<&Interpreter>,
+) -> Result<Body, Diagnostic> {
     let solver = Solver::new(decls, &[]);
     if !of.args.is_empty() {
         let mut known = FxHashMap::default();
@@ -114,6 +133,8 @@ fn specialise(mut body: Body, of: Callee, decls: &Decls) -> Body {
             false => ty,
         });
     }
+    interpreter.map_or(Ok(()), |it| comptime::evaluate(&mut body, it, &solver))?;
+    const_arguments::put_in(&mut body, decls)?;
     for statement in body.statements_mut() {
         match &mut statement.value {
             Rvalue::Function(callee) | Rvalue::Call(callee, _) => {
@@ -125,7 +146,7 @@ fn specialise(mut body: Body, of: Callee, decls: &Decls) -> Body {
             _ => {}
         }
     }
-    body
+    Ok(body)
 }
 
 impl Instances {
@@ -154,6 +175,9 @@ impl Instances {
         size > MAX_TYPE_SIZE
             || self.counts[of.function] > MAX_INSTANCES
             || size as usize > MAX_DEPTH && nesting() > MAX_DEPTH / 2
+            || self.counts[of.function] as usize > MAX_NESTING
+                && !self.ids.contains_key(&of)
+                && nesting() > MAX_NESTING
     }
 }
 
@@ -176,6 +200,6 @@ fn endless(decl: &FnDecl, call: Span) -> Diagnostic {
         call,
         format!("there is no end to the instances of `{}`", decl.name),
     )
-    .label("each time round, this asks for it at a larger type")
+    .label("each time round, this asks for it with new arguments")
     .secondary(decl.span, "declared here")
 }

@@ -57,6 +57,11 @@ impl<'a> Consts<'a> {
     }
 
     pub fn value(&self, callee: Callee) -> Value {
+        if let Some((number, ty)) = self.solver.decls.const_argument(callee) {
+            return number
+                .as_value(ty)
+                .map_or(Value::Deferred, |it| Value::Known(Constant::Scalar(it)));
+        }
         let value = self.definition(callee).and_then(|it| self.values.get(&it));
         value.cloned().unwrap_or(Value::Deferred)
     }
@@ -79,6 +84,24 @@ impl<'a> Consts<'a> {
         self.values.insert(this, value);
         Ok(())
     }
+}
+
+/// The value of an expression of any function, if it is made only of literals and operators.
+pub fn literal_value(body: &Body, id: ExprId, cx: &FnCx) -> Option<Scalar> {
+    fn is_literal(body: &Body, id: ExprId) -> bool {
+        use ExprKind::*;
+        body.exprs[id].ty.as_prim().is_some()
+            && match body.exprs[id].kind {
+                Constant(_) => true,
+                Unary(_, a) | Cast(a) => is_literal(body, a),
+                Binary(_, a, b) | Logic(_, a, b) => is_literal(body, b) && is_literal(body, a),
+                _ => false,
+            }
+    }
+    let consts = is_literal(body, id).then(|| Consts::new(cx.decls))?;
+    Evaluator { consts: &consts, this: cx.function.into(), body, name: cx.decl().name }
+        .scalar(id)
+        .ok()
 }
 
 struct Evaluator<'a> {
@@ -133,6 +156,8 @@ impl Evaluator<'_> {
                 Ok(Constant::Table(elements.collect::<Result<_, _>>()?))
             }
             (&ExprKind::Repeat(element), TyKind::Array(ty, length)) if ty.as_prim().is_some() => {
+                let length = self.consts.solver.instantiate(length, &self.this.args);
+                let length = length.as_length().ok_or(Unknown::Deferred)?;
                 if length > MAX_TABLE_LENGTH {
                     let headline = format!("a const can have at most {MAX_TABLE_LENGTH} elements");
                     let span = self.body.exprs.span(id);
@@ -172,14 +197,14 @@ impl Evaluator<'_> {
                 // The `128` of `-128i8` is out of range only until it is negated.
                 let is_literal = matches!(exprs[operand].kind, ExprKind::Constant(_));
                 let negates = op == UnaryOp::Neg && !is_literal;
-                if negates && overflows(BinaryOp::Sub, ty, Scalar::ZERO, value) {
+                if negates && BinaryOp::Sub.overflows(ty, Scalar::ZERO, value) {
                     return Err(overflowed(&op));
                 }
                 Ok(op.apply(ty, value))
             }
             ExprKind::Binary(op, left, right) => {
                 let (ty, a, b) = (prim(left), self.scalar(left)?, self.scalar(right)?);
-                if overflows(op, ty, a, b) {
+                if op.overflows(ty, a, b) {
                     return Err(overflowed(&op));
                 }
                 op.apply(ty, a, b).map_err(trapped)
@@ -215,22 +240,5 @@ impl Evaluator<'_> {
             Constant::Scalar(value) => Ok(value),
             _ => unreachable!("only a primitive is asked for its bits"),
         }
-    }
-}
-
-/// Whether the operation, which wraps in a running program, would give a wrong answer.
-fn overflows(op: BinaryOp, ty: Prim, a: Scalar, b: Scalar) -> bool {
-    let (x, y) = (a.signed(ty), b.signed(ty));
-    let (signed, unsigned) = match op {
-        _ if !ty.is_integer() => return false,
-        BinaryOp::Add => (x.checked_add(y), a.bits().checked_add(b.bits())),
-        BinaryOp::Sub => (x.checked_sub(y), a.bits().checked_sub(b.bits())),
-        BinaryOp::Mul => (x.checked_mul(y), a.bits().checked_mul(b.bits())),
-        BinaryOp::Shl | BinaryOp::Shr => return b.bits() >= ty.bits().into(),
-        _ => return false,
-    };
-    match ty.is_signed() {
-        true => signed.and_then(|exact| ty.integer(exact.unsigned_abs(), exact < 0)).is_none(),
-        false => unsigned.and_then(|exact| ty.integer(exact, false)).is_none(),
     }
 }

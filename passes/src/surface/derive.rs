@@ -94,7 +94,7 @@ fn derive(adt: &Adt, of_trait: Lang, span: Span) -> Item {
     let mut generics = adt.generics.clone();
     let mut self_path = Path::from(adt.name);
     for param in &mut generics.params {
-        param.bounds.push(Path::lang(of_trait, span));
+        param.bounds.extend(param.const_type.is_none().then(|| Path::lang(of_trait, span)));
         param.default = None;
         self_path.segments[0].args.push(Type::from(Path::from(param.name)));
     }

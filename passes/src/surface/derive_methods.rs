@@ -48,7 +48,12 @@ pub fn method(adt: &Adt, of_trait: Lang, span: Span) -> Option<Function> {
         Lang::Hash => {
             let (hasher, ty) = (ir.hidden("hasher"), unused_type_name(adt, span));
             let bounds = vec![Path::lang(Lang::Hasher, span)];
-            generics.params.push(GenericParam { name: ty, bounds, default: None });
+            generics.params.push(GenericParam {
+                name: ty,
+                bounds,
+                default: None,
+                const_type: None,
+            });
             let params = vec![operand(this), param(hasher, Mutability::Mut, Path::from(ty).into())];
             ("hash", params, Some(named_type("i32", span)), hash(ir, adt, this, hasher))
         }

@@ -4,6 +4,7 @@ mod build;
 pub mod c_symbols;
 mod catalog;
 pub mod check_impls;
+pub mod comptime_blocks;
 pub mod declare;
 pub mod derive;
 mod derive_methods;

@@ -1,6 +1,7 @@
 //! Unknown types, and unification.
 
 use vx_ir::PrimaryMap;
+use vx_ir::prim::BinaryOp;
 use vx_ir::ty::{MAX_TYPE_SIZE, Ty, TyKind, VarId, VarKind};
 
 /// What is known of each unknown. One may be bound to another, so this is a union-find forest.
@@ -9,6 +10,8 @@ pub struct Unknowns {
     bindings: PrimaryMap<VarId, Option<Ty>>,
     /// Goes up with each binding. If it has not, nothing new is known.
     pub progress: usize,
+    /// Equations such as `R * C = 6`, which were taken as true and are to be tried again.
+    pub postponed: Vec<(Ty, Ty)>,
 }
 
 impl Unknowns {
@@ -60,8 +63,28 @@ impl Unknowns {
             (TyKind::Error, other) | (other, TyKind::Error) => {
                 other.children().all(|child| self.unify(child, Ty::ERROR))
             }
+            (TyKind::Arithmetic(..), _) => self.unify_arithmetic(a, b),
+            (_, TyKind::Arithmetic(..)) => self.unify_arithmetic(b, a),
             (a, b) => {
                 a.same_shape(b) && a.children().zip(b.children()).all(|(a, b)| self.unify(a, b))
+            }
+        }
+    }
+
+    fn unify_arithmetic(&mut self, sum: Ty, other: Ty) -> bool {
+        let [a, b] = [sum, other].map(|it| self.resolve(it));
+        if (a, b) != (sum, other) {
+            return self.unify(a, b);
+        }
+        let (open, rest) = if a.has_unknowns() { (a, b) } else { (b, a) };
+        match open.as_offset() {
+            _ if !open.has_unknowns() => false,
+            Some((base, offset)) if !rest.has_unknowns() => {
+                self.unify(base, Ty::arithmetic(BinaryOp::Sub, rest, Ty::number(offset)))
+            }
+            _ => {
+                self.postponed.push((a, b));
+                true
             }
         }
     }
@@ -75,7 +98,9 @@ impl Unknowns {
     /// reports that in better words.
     pub fn assume_equal(&mut self, a: Ty, b: Ty) {
         if self.resolve(a).may_equal(self.resolve(b)) {
+            let certain = self.postponed.len();
             let _reported_later = self.unify(a, b);
+            self.postponed.truncate(certain);
         }
     }
 

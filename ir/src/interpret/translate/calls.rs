@@ -33,6 +33,14 @@ impl Assembler<'_, '_> {
                 self.intrinsic(to, intrinsic, callee.args[0], args);
                 return true;
             }
+            _ if let Some((number, ty)) = self.routines.solver.decls.const_argument(callee) => {
+                let op = match number.as_value(ty) {
+                    Some(value) => Op::Copy { to, from: self.scalar(value, ty) },
+                    None => Op::Halt(Halt::Undefined("a const argument that does not fit".into())),
+                };
+                self.emit(op);
+                return true;
+            }
             _ => return false,
         };
         self.emit(match builtin {

@@ -1,13 +1,15 @@
 //! What each form of Cfg does.
 
+use rustc_hash::FxHashSet;
+
 use super::Source;
 use super::assembler::{Assembler, held_as};
 use super::places::Place;
-use crate::PrimaryMap;
 use crate::cfg::{self, BlockId, Body, LocalId, Operand, Rvalue, Statement, Step, Terminator};
 use crate::decls::{Callee, Intrinsic};
-use crate::interpret::code::{Code, Label, Op, Slot};
+use crate::interpret::code::{Call, Code, Label, Op, Slot};
 use crate::ty::Ty;
+use crate::{EntitySet, PrimaryMap};
 
 struct Translator<'r, 'a> {
     asm: Assembler<'r, 'a>,
@@ -24,19 +26,48 @@ pub fn function(mut asm: Assembler, body: &Body) -> Code {
     body.params().for_each(|param| asm.mark(locals[param], true));
     let labels = body.blocks.keys().map(|_| asm.label()).collect();
     let mut translator = Translator { asm, locals, labels };
+    let is_comptime = translator.asm.routines.subject.is_comptime;
+    let repeating = if is_comptime { loop_ends(body) } else { FxHashSet::default() };
     for (id, block) in &body.blocks {
         translator.asm.bind(translator.labels[id]);
         block.statements.iter().for_each(|statement| translator.statement(statement));
         translator.asm.span = block.origin.span;
+        if repeating.contains(&id) {
+            translator.asm.emit(Op::Call(Call::CountLoopPass));
+        }
         translator.terminator(&block.terminator);
     }
     let result = translator.asm.routines.solver.signature(translator.asm.instance).result;
     translator.asm.finish(result)
 }
 
+/// The blocks that jump back to the start of a loop.
+fn loop_ends(body: &Body) -> FxHashSet<BlockId> {
+    let mut earlier = EntitySet::new();
+    let jumps_back = |&block: &BlockId| {
+        earlier.insert(block);
+        body.blocks[block].terminator.successors().any(|&next| earlier.contains(next))
+    };
+    body.reverse_postorder().into_iter().filter(jumps_back).collect()
+}
+
 impl Translator<'_, '_> {
+    /// Only the user's own arithmetic counts: the library and the counter of a `for` wrap on purpose.
+    fn refuse_overflow(&mut self, statement: &Statement) {
+        let (subject, origin) = (self.asm.routines.subject, statement.origin);
+        if let Rvalue::Binary(op, a, b) = &statement.value
+            && subject.is_comptime
+            && origin.sugar.is_none()
+            && !subject.library_files.contains(&origin.span.file)
+        {
+            let ((a, ty), (b, _)) = (self.operand(a), self.operand(b));
+            self.asm.emit(Op::Call(Call::RefuseOverflow { op: *op, ty: held_as(ty), a, b }));
+        }
+    }
+
     fn statement(&mut self, statement: &Statement) {
         self.asm.span = statement.origin.span;
+        self.refuse_overflow(statement);
         let ty = self.asm.instantiate(statement.ty);
         // A value that is built bit by bit must not overwrite what it is built from.
         let is_one_operation = !matches!(

@@ -101,7 +101,7 @@ impl Assembler<'_, '_> {
 
     pub(super) fn complete_drops(&mut self) {
         let count = self.moves.paths.len() as u64;
-        let mut free = self.slot(Ty::new(TyKind::Array(Ty::BOOL, count)));
+        let mut free = self.slot(Ty::array(Ty::BOOL, count));
         for path in self.moves.paths.keys() {
             if !self.moves.paths[path].is_part {
                 self.moves.place_flags(path, &mut free);
@@ -157,7 +157,7 @@ impl Assembler<'_, '_> {
             self.call(Slot::default(), own, vec![pointer]);
         }
         if let TyKind::Array(_, length) = whole.ty.kind() {
-            return self.drop_elements(whole, length);
+            return self.drop_elements(whole, length.length());
         }
         let tag = self.tag(whole);
         for variant in

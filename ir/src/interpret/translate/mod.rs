@@ -34,6 +34,8 @@ pub struct Subject<'a> {
     /// The program's, and a struct for each closure that has none yet.
     pub decls: Arc<Decls>,
     pub library_files: FxHashSet<FileId>,
+    /// Whether the rules of `comptime` apply.
+    pub is_comptime: bool,
     bodies: Bodies<'a>,
     /// Whether every drop finds a whole value, so that moves need not be tracked.
     has_exact_drops: bool,
@@ -62,7 +64,15 @@ impl<'a> Subject<'a> {
         let library = decls.modules.iter().filter(|&(id, _)| decls.is_library(id));
         let library_files = library.map(|(_, module)| module.file).collect();
         let (runtime, instances) = (Builtin::of_runtime(&decls).collect(), decls.instances());
-        Subject { decls, library_files, bodies, has_exact_drops, runtime, instances }
+        Subject {
+            decls,
+            library_files,
+            is_comptime: false,
+            bodies,
+            has_exact_drops,
+            runtime,
+            instances,
+        }
     }
 }
 

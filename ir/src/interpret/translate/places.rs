@@ -75,7 +75,7 @@ impl Assembler<'_, '_> {
     /// An element of an array, or the one so many places on from a raw pointer.
     pub fn element(&mut self, whole: Place, index: Slot, index_ty: Ty) -> Place {
         let (first, length) = match whole.ty.kind() {
-            TyKind::Array(_, length) => (self.address(whole), Some(length)),
+            TyKind::Array(_, length) => (self.address(whole), Some(length.length())),
             _ => (Address { pointer: self.read(whole), offset: 0 }, None),
         };
         let element = whole.ty.element().expect("the IR is verified");

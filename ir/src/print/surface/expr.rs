@@ -37,9 +37,7 @@ impl<'f> Body<'f> {
             Expr::Path(path) => out.path_with(path, true),
             Expr::Tuple(all) => out.tuple(all, |out, id| self.expr(out, *id)),
             Expr::Array(all) => self.list(out.text("["), all).text("]"),
-            Expr::Repeat(value, n) => {
-                self.expr(out.text("["), *value).text("; ").length(*n).text("]")
-            }
+            Expr::Repeat(value, n) => self.expr(out.text("["), *value).text("; ").ty(n).text("]"),
             Expr::Struct(path, fields, base) => self.struct_literal(out, id, path, fields, *base),
             Expr::Closure(closure) => self.closure(out, closure),
 
@@ -107,6 +105,7 @@ impl<'f> Body<'f> {
             }
             Expr::Block(..) => self.block(out, id),
             Expr::Unsafe(block) => self.block(out.text("unsafe "), *block),
+            Expr::Comptime(inner) => self.expr(out.text("comptime "), *inner),
             Expr::If(condition, then, otherwise) => {
                 self.head_and_block(out.text("if "), None, *condition, *then);
                 self.otherwise(out, *otherwise)
@@ -188,8 +187,10 @@ impl<'f> Body<'f> {
     /// Whether a statement that starts with this would end at its closing brace.
     fn is_block_like(self, id: ExprId) -> bool {
         use Expr::*;
-        matches!(self.tree[id], Block(..) | Unsafe(_) | If(..) | IfLet(..) | Match(..))
-            || matches!(self.tree[id], Loop(..) | While(_) | For(_))
+        matches!(
+            self.tree[id],
+            Block(..) | Unsafe(_) | Comptime(_) | If(..) | IfLet(..) | Match(..)
+        ) || matches!(self.tree[id], Loop(..) | While(_) | For(_))
     }
 
     fn bracket_if<'o>(self, out: Out<'o>, id: ExprId, needed: bool) -> Out<'o> {

@@ -19,11 +19,15 @@ impl Writer {
             TypeKind::Array(..) => {
                 let (mut element, mut extents) = (ty, Vec::new());
                 while let TypeKind::Array(inner, length) = &element.kind {
-                    extents.push(*length);
+                    extents.push(&**length);
                     element = inner;
                 }
                 self.text("Tensor<").ty(element).text(", [");
-                self.separated(", ", extents, Self::length).text("]>")
+                self.separated(", ", extents, Self::ty).text("]>")
+            }
+            TypeKind::Number(number) => self.optional("", number.as_number(), Self::show),
+            TypeKind::Arithmetic(op, a, b) => {
+                self.text("(").ty(a).show(format_args!(" {op} ")).ty(b).text(")")
             }
             TypeKind::FnPtr(params, result) => {
                 self.text("fn").arguments(params, Self::ty).text(" -> ").ty(result)
@@ -41,13 +45,6 @@ impl Writer {
 
     pub(super) fn borrow(&mut self, mutability: Mutability) -> &mut Self {
         self.text("&").text_if(mutability == Mutability::Mut, "mut ")
-    }
-
-    pub(super) fn length(&mut self, length: Length) -> &mut Self {
-        match length {
-            Length::Number(number) => self.show(number),
-            Length::Const(name) => self.name(name),
-        }
     }
 
     pub(super) fn path(&mut self, path: &Path) -> &mut Self {
@@ -109,7 +106,8 @@ impl Writer {
             return self;
         }
         self.text("<").separated(", ", &generics.params, |out, param| {
-            out.name(param.name).bounds(&param.bounds).optional(
+            out.text_if(param.const_type.is_some(), "const ").name(param.name);
+            out.optional(" : ", param.const_type, Self::show).bounds(&param.bounds).optional(
                 " = ",
                 param.default.as_ref(),
                 Self::ty,

@@ -111,6 +111,7 @@ impl Flow<'_, '_> {
         for (source, holder) in held.chain(state.escaped.0.iter().map(|&it| (it, None))) {
             if let Source::Loan(id) = source
                 && usage.conflicts(place, &self.loans[id as usize])
+                && !self.are_other_rows(place, &self.loans[id as usize].place)
             {
                 if self.errors.iter().all(|it| it.0 != id && it.1.span != span) {
                     self.errors.push((
@@ -121,6 +122,24 @@ impl Flow<'_, '_> {
                 return;
             }
         }
+    }
+
+    /// Whether the two are at different constant indices of one tensor, and so cannot overlap.
+    fn are_other_rows(&self, a: &Place, b: &Place) -> bool {
+        let constant = |index: LocalId| {
+            let mut writes = self.body.statements().filter(|it| it.target == Some(index.into()));
+            match (&writes.next()?.value, writes.next(), self.body.locals[index].name) {
+                (Rvalue::Use(operand), None, None) => operand.as_scalar(),
+                _ => None,
+            }
+        };
+        let mut ty = self.body.locals[a.local].ty;
+        a.path.iter().zip(&b.path).any(|steps| {
+            let outer = ty;
+            ty = steps.0.apply(outer, self.decls).expect("a verified place is well typed");
+            let (&Step::Index(i), &Step::Index(j)) = steps else { return false };
+            outer.axes().1.len() > 1 && constant(i).zip(constant(j)).is_some_and(|(i, j)| i != j)
+        })
     }
 
     fn is_closure(&self, place: &Place) -> bool {

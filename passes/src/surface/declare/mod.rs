@@ -8,6 +8,7 @@
 //! The syntax tree does not change. The first dump that shows declarations is `infer`'s.
 
 mod functions;
+mod integer_consts;
 mod names;
 mod opaques;
 mod types;
@@ -40,6 +41,7 @@ struct Syntax<'a> {
 
 fn run(program: &mut Program, cx: &mut Cx) {
     let (mut decls, syntax) = names::declare(program, cx);
+    integer_consts::evaluate(&mut decls, &syntax);
     types::declare(&mut decls, &syntax, cx);
     let errors_by_function = functions::declare(&mut decls, &syntax, cx);
     for (function, errors) in program.functions_mut().zip(errors_by_function) {

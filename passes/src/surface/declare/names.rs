@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use vx_ir::decls::*;
-use vx_ir::surface::{self, Expr, FunctionKind, Generics, Ident, Item, Literal, Program};
+use vx_ir::surface::{self, FunctionKind, Generics, Ident, Item, Program};
 use vx_ir::ty::{Signature, Ty, Tys};
 
 use super::Syntax;
@@ -104,6 +104,9 @@ impl<'a> Namer<'a, '_> {
     fn alias(&mut self, alias: &'a surface::Alias) -> AliasId {
         let Ident { name, span, .. } = alias.name;
         let generics = self.generics(&[], &alias.generics);
+        for param in alias.generics.params.iter().filter(|param| param.const_type.is_some()) {
+            self.cx.report(Diagnostic::unsupported(param.name.span, "const parameters of aliases"));
+        }
         self.syntax.aliases.push((self.module, alias));
         self.decls.aliases.push(AliasDecl { name, span, generics, ty: Ty::HOLE })
     }
@@ -191,15 +194,7 @@ impl<'a> Namer<'a, '_> {
             signature: Signature { params: Tys::EMPTY, result: Ty::VOID },
         };
         self.syntax.functions.push(it);
-        let id = self.decls.functions.push(decl);
-        self.decls.tests.extend(it.attributes.test.then_some(id));
-        if let (FnKind::Const, Some(body)) = (kind, it.body)
-            && let Expr::Literal(Literal::Integer(value, _)) = it.exprs[body]
-            && let Ok(value) = u64::try_from(value.bits())
-        {
-            self.decls.literal_consts.insert(id, value);
-        }
-        id
+        self.decls.functions.push(decl)
     }
 }
 

@@ -10,6 +10,11 @@ use crate::pass::prelude::*;
 use crate::surface::scope::Scope;
 
 pub(super) fn declare(decls: &mut Decls, syntax: &Syntax, cx: &mut Cx) {
+    // Every use of a struct or enum must know which of its parameters take numbers.
+    for (id, it) in &syntax.adts {
+        let mut scope = Scope::new(decls, decls.adts[id].module, &decls.adts[id].generics);
+        decls.adts[id].bounds = scope.learn_consts(&it.generics);
+    }
     declare_aliases(decls, syntax, cx);
     // A trait's bounds may use the defaults and the associated types of a trait that comes later.
     // The first round supplies those, so only the second round's errors are real.
@@ -112,6 +117,7 @@ fn declare_adt(decls: &mut Decls, id: AdtId, adt: &surface::Adt) -> Vec<Diagnost
 
 fn declare_impl(decls: &mut Decls, id: ImplId, it: &surface::Impl) -> Vec<Diagnostic> {
     let mut scope = Scope::new(decls, decls.impls[id].module, &decls.impls[id].generics);
+    scope.learn_consts(&it.generics);
     let self_ty = scope.lower(&it.self_ty);
     scope.self_ty = Some(self_ty);
     let bounds = scope.lower_generics(&it.generics);

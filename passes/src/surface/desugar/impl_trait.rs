@@ -42,7 +42,7 @@ pub(crate) fn name_impl_types(ty: &mut Type, added: &mut Vec<GenericParam>) {
             let mut bounds = std::mem::take(bounds);
             bounds.iter_mut().for_each(|bound| name_in_arguments(bound, added));
             let name = Ident::hidden(&format!("Impl{}", added.len()), ty.span);
-            added.push(GenericParam { name, bounds, default: None });
+            added.push(GenericParam { name, bounds, default: None, const_type: None });
             ty.kind = TypeKind::Path(name.into());
         }
         TypeKind::Path(path) => name_in_arguments(path, added),
@@ -52,6 +52,7 @@ pub(crate) fn name_impl_types(ty: &mut Type, added: &mut Vec<GenericParam>) {
         }
         // In `fn(impl Trait)` it would be the callee that chooses, which no parameter can express.
         TypeKind::FnPtr(..) | TypeKind::DynFn(..) | TypeKind::Never | TypeKind::Hole => {}
+        TypeKind::Number(_) | TypeKind::Arithmetic(..) => {}
     }
 }
 

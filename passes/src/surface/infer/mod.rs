@@ -39,6 +39,7 @@ pub const PASS: Pass = Pass {
     role: Role::Required,
     requires: &[
         Fact::Resolved,
+        Fact::NoComptimeBlocks,
         Fact::NoRanges,
         Fact::NoTry,
         Fact::NoAssert,

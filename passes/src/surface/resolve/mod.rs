@@ -17,7 +17,7 @@ mod patterns;
 
 use rustc_hash::FxHashMap;
 use vx_ir::PrimaryMap;
-use vx_ir::surface::{Expr, ExprId, Function, Ident, Length, LocalId, Param, Type};
+use vx_ir::surface::{Expr, ExprId, Function, Ident, LocalId, Param, Type};
 use vx_ir::tree::Tree;
 
 use super::scope::Scope;
@@ -106,10 +106,8 @@ impl Resolver<'_> {
                 match other {
                     Expr::Struct(path, ..) => self.struct_path(path),
                     Expr::Cast(_, ty) | Expr::Mlir(_, _, Some(ty)) => self.types([&mut **ty]),
-                    Expr::MethodCall(_, method, _) => self.types(&mut method.args),
-                    Expr::Repeat(_, length) => {
-                        *length = self.scope.length(*length).map_or(*length, Length::Number);
-                    }
+                    Expr::MethodCall(_, method, _) => self.arguments(&mut method.args),
+                    Expr::Repeat(_, length) => length.resolved = Some(self.scope.length(length)),
                     _ => {}
                 }
                 other.for_each_child(|child| self.expr(child));
@@ -129,6 +127,10 @@ impl Resolver<'_> {
 
     fn types<'t>(&mut self, types: impl IntoIterator<Item = &'t mut Type>) {
         types.into_iter().for_each(|ty| ty.resolved = Some(self.scope.lower(ty)));
+    }
+
+    fn arguments(&mut self, args: &mut [Type]) {
+        args.iter_mut().for_each(|arg| arg.resolved = Some(self.scope.type_or_number(arg)));
     }
 
     fn enter(&mut self, local: LocalId) {

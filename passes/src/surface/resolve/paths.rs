@@ -29,7 +29,7 @@ impl Resolver<'_> {
         if let (Res::Function(_) | Res::Member(_) | Res::TraitMember(..), [.., last]) =
             (res, &mut path.segments[..])
         {
-            self.types(&mut last.args);
+            self.arguments(&mut last.args);
         }
         path.res = Some(res);
     }
@@ -61,6 +61,10 @@ impl Resolver<'_> {
     /// A function, a const, a struct that is built without braces, or a bare `Some` or its kin.
     pub(super) fn single_name(&mut self, root: &Root, segment: &Segment) -> Option<Res> {
         let (decls, name) = (self.scope.decls, segment.name);
+        if let (Root::Scope, Some((param, ty))) = (root, self.scope.const_param(name)) {
+            let value = decls.const_value(param, ty);
+            return Some(Res::TraitMember(value.function, value.args));
+        }
         let value = match root {
             Root::Lang => decls.lang.get(&name.name.parse().ok()?).copied(),
             _ => self.scope.find_item(name, Namespace::Values),

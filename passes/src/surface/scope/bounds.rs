@@ -12,13 +12,14 @@ use super::{Namespace, Scope};
 impl Scope<'_> {
     /// The bounds of `generics`, whose parameters are the last in scope.
     pub fn lower_generics(&mut self, generics: &Generics) -> Vec<Bound> {
+        let consts = self.learn_consts(generics);
         let (traits_before, errors_before) = (self.known_traits.len(), self.errors.len());
         let first = self.generics.len() - generics.params.len();
         // `F : Fn(I::Item)` needs the bound on `I`, which may come later. So an attempt that fails
         // is repeated with what it found, until that no longer helps.
         let mut previous = Vec::new();
         loop {
-            let mut bounds = Vec::new();
+            let mut bounds = consts.clone();
             for (index, param) in generics.params.iter().enumerate() {
                 let subject = Ty::param(first + index, param.name.name);
                 self.lower_bounds(subject, &param.bounds, &mut bounds);

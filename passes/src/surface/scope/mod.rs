@@ -2,6 +2,7 @@
 
 mod bounds;
 mod items;
+mod numbers;
 mod types;
 
 use vx_ir::decls::{Decls, FnId, ModuleId, Owner};
@@ -10,6 +11,7 @@ use vx_ir::ty::{Ty, Tys};
 use vx_ir::{Diagnostic, Symbol};
 
 pub use self::items::{Namespace, home_module, import_of, is_closed_to, private_function};
+pub use self::numbers::{bad_length, not_a_number, not_a_type, undefined_number};
 
 /// The items of one module, and the generics of one declaration in it.
 pub struct Scope<'a> {

@@ -5,11 +5,12 @@ use std::str::FromStr;
 use vx_ir::decls::Def;
 use vx_ir::diagnostic::counted;
 use vx_ir::prim::Prim;
-use vx_ir::surface::{Ident, Length, Root, Segment, Type, TypeKind};
+use vx_ir::surface::{Ident, Root, Segment, Type, TypeKind};
+use vx_ir::traits::Bound;
 use vx_ir::ty::{MAX_TYPE_SIZE, Signature, Ty, TyKind, Tys};
 use vx_ir::{Code, Diagnostic, Lang, Span, Symbol};
 
-use super::{Namespace, Scope};
+use super::{Namespace, Scope, not_a_type};
 
 impl Scope<'_> {
     pub fn lower(&mut self, written: &Type) -> Ty {
@@ -24,10 +25,10 @@ impl Scope<'_> {
             }
             TypeKind::Ref(mutability, target) => self.lower(target).reference(*mutability),
             TypeKind::Ptr(mutability, target) => self.lower(target).pointer(*mutability),
-            TypeKind::Array(element, length) => match self.length(*length) {
-                Some(length) => Ty::new(TyKind::Array(self.lower(element), length)),
-                None => Ty::ERROR,
-            },
+            TypeKind::Array(element, length) => {
+                Ty::new(TyKind::Array(self.lower(element), self.length(length)))
+            }
+            TypeKind::Number(_) | TypeKind::Arithmetic(..) => self.fail(not_a_type(written.span)),
             TypeKind::FnPtr(params, result) => {
                 Ty::new(TyKind::FnPtr(self.signature(params, result)))
             }
@@ -52,28 +53,6 @@ impl Scope<'_> {
 
     fn signature(&mut self, params: &[Type], result: &Type) -> Signature {
         Signature { params: self.lower_all(params), result: self.lower(result) }
-    }
-
-    /// `None` after an error.
-    pub fn length(&mut self, length: Length) -> Option<u64> {
-        let name = match length {
-            Length::Number(number) => return Some(number),
-            Length::Const(name) => name,
-        };
-        let error = match self.find_item(name, Namespace::Values) {
-            Some(Def::Function(id)) => match self.decls.literal_consts.get(&id) {
-                Some(&value) => return Some(value),
-                None => Diagnostic::unsupported(name.span, "a computed length")
-                    .help("use a number, or a const that is defined as one"),
-            },
-            _ => {
-                let headline = format!("there is no const `{}`", name.name);
-                let error = Diagnostic::new(Code::UnknownVariable, name.span, headline);
-                self.with_advice(error, name, Namespace::Values, [])
-            }
-        };
-        self.errors.push(error);
-        None
     }
 
     /// A named type, and then the associated types in it: `I`, `I::Item`, `<I as Iterator>::Item`.
@@ -120,15 +99,19 @@ impl Scope<'_> {
             None => Prim::from_str(&name.name).ok().map(Ty::prim),
         };
         if let Some(ty) = plain {
-            return self.type_args(segment, &[]).map_or(Ty::ERROR, |_| ty);
+            if self.const_type(ty).is_some() {
+                return self.fail(not_a_type(name.span));
+            }
+            return self.type_args(segment, &[], &[]).map_or(Ty::ERROR, |_| ty);
         }
         match self.find_type_item(root, name) {
             Some(Def::Adt(id)) => {
-                let args = self.type_args(segment, &decls.adts[id].generics);
+                let args =
+                    self.type_args(segment, &decls.adts[id].generics, &decls.adts[id].bounds);
                 args.map_or(Ty::ERROR, |args| Ty::adt(id, args))
             }
             Some(Def::Alias(id)) => {
-                let args = self.type_args(segment, &decls.aliases[id].generics);
+                let args = self.type_args(segment, &decls.aliases[id].generics, &[]);
                 args.map_or(Ty::ERROR, |args| decls.aliases[id].ty.substitute(&args))
             }
             Some(Def::Trait(_)) => {
@@ -147,9 +130,13 @@ impl Scope<'_> {
     }
 
     /// The arguments for `params`. In a body, they may all be left out.
-    fn type_args(&mut self, segment: &Segment, params: &[Symbol]) -> Option<Tys> {
+    fn type_args(&mut self, segment: &Segment, params: &[Symbol], bounds: &[Bound]) -> Option<Tys> {
         if segment.args.len() == params.len() {
-            Some(self.lower_all(&segment.args))
+            let lower = |(index, written)| match self.decls.takes_number(params, bounds, index) {
+                true => self.number(written),
+                false => self.lower(written),
+            };
+            Some(segment.args.iter().enumerate().map(lower).collect())
         } else if segment.args.is_empty() && self.in_body {
             Some(params.iter().map(|_| Ty::HOLE).collect())
         } else {

@@ -53,7 +53,7 @@ impl Checker<'_> {
             self.report(Diagnostic::new(Code::ArgumentCount, segment.name.span, headline));
         }
         let own_arg = |index| match segment.args.get(index) {
-            Some(written) => self.written(written),
+            Some(written) => self.written_argument(written, decl, inherited.len() + index),
             None => self.fresh(),
         };
         let args: Tys = inherited.iter().copied().chain((0..own).map(own_arg)).collect();
@@ -121,6 +121,14 @@ impl Checker<'_> {
         if let Some(Res::Constructor(ty, variant)) = path.res {
             return self.constructor_call(origin, ty, variant, args, hint);
         }
+        if let Some(tensor) = self.tensor_constructor(origin, path, args) {
+            return tensor;
+        }
+        if self.starts_loop(origin, path)
+            && let [source] = *args
+        {
+            return self.start_loop(origin, path, source);
+        }
         match self.function_named(path, origin) {
             None => self.error_with(origin, args),
             Some(it) if self.decls.functions[it.callee.function].is_const() => {
@@ -167,6 +175,7 @@ impl Checker<'_> {
         if omits_caller {
             checked.push(self.caller_location(origin));
         }
+        self.solve_equations(origin.span);
         self.solve_from(first_obligation);
         self.add(origin, ExprKind::Call(callee, checked), signature.result)
     }

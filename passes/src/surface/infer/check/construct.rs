@@ -5,7 +5,7 @@ use vx_ir::core::{ExprId, ExprKind, Pat, PatKind};
 use vx_ir::decls::{Shape, VariantDecl, VariantId};
 use vx_ir::diagnostic::counted;
 use vx_ir::prim::Constant;
-use vx_ir::surface::{self, Ident, Length, Path, Res};
+use vx_ir::surface::{self, Ident, Path, Res};
 use vx_ir::traits::Predicate;
 use vx_ir::ty::{Signature, Ty, TyKind};
 
@@ -72,7 +72,7 @@ impl<'a> Checker<'a> {
         let (first, ty) = self.element(first, hint);
         let rest = rest.iter().map(|&element| self.check_as(element, ty, Site::Element));
         let fields = in_order([first].into_iter().chain(rest).collect());
-        let ty = Ty::new(TyKind::Array(ty, elements.len() as u64));
+        let ty = Ty::array(ty, elements.len() as u64);
         self.add(origin, ExprKind::Construct(VariantId::ONLY, fields), ty)
     }
 
@@ -80,11 +80,11 @@ impl<'a> Checker<'a> {
         &mut self,
         origin: Origin,
         element: surface::ExprId,
-        length: Length,
+        length: &surface::Type,
         hint: Option<Ty>,
     ) -> ExprId {
         let (element, ty) = self.element(element, hint);
-        let Length::Number(length) = length else { return self.error(origin) };
+        let length = self.written(length);
         let mut innermost = self.unknowns.shallow(ty);
         while let TyKind::Array(inner, _) = innermost.kind() {
             innermost = self.unknowns.shallow(inner);

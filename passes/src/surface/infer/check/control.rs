@@ -56,7 +56,8 @@ impl Checker<'_> {
                 self.lean_towards(value, None)
             }
         };
-        let pat = self.pattern(&it.pat, ty);
+        let mut pat = self.pattern(&it.pat, ty);
+        let value = self.bind_view(origin, &mut pat, value).unwrap_or(value);
         if let (Some(local), ExprKind::Constant(Constant::Text(_))) =
             (pat.as_plain_binding(), &self.exprs[value].kind)
             && !self.locals[local].mutable

@@ -22,12 +22,13 @@ impl Checker<'_> {
             Expr::Unary(UnaryOp::Neg, operand) if let Some(number) = self.as_number(*operand) => {
                 self.literal(origin, number, true, hint)
             }
+            Expr::Local(local) if self.views.contains(*local) => self.view(origin, *local),
             Expr::Local(local) => self.add(origin, ExprKind::Local(*local), self.locals[*local].ty),
             Expr::Path(path) => self.path_value(origin, path, hint),
 
             Expr::Tuple(elements) => self.tuple(origin, elements, hint),
             Expr::Array(elements) => self.array(origin, elements, hint),
-            Expr::Repeat(element, length) => self.repeat(origin, *element, *length, hint),
+            Expr::Repeat(element, length) => self.repeat(origin, *element, length, hint),
             Expr::Struct(path, fields, base) => {
                 self.struct_literal(origin, path, fields, *base, hint)
             }
@@ -91,6 +92,7 @@ impl Checker<'_> {
                 "`_` has no value: it can only be assigned to",
             )),
             Expr::Name(_) => unreachable!("`resolve` replaced every name"),
+            Expr::Comptime(_) => unreachable!("`comptime-blocks` replaced these"),
             Expr::MacroCall(_)
             | Expr::IfLet(..)
             | Expr::While(_)

@@ -13,6 +13,7 @@ use crate::surface::unify::is_open;
 
 impl Checker<'_> {
     pub(super) fn finish(mut self, params: Vec<LocalId>, root: ExprId) -> Checked {
+        self.solve_equations(self.decl.span);
         self.solve();
         self.default_collections(None);
         self.default_all_numbers();

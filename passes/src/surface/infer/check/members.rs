@@ -38,6 +38,9 @@ impl Checker<'_> {
         hint: Option<Ty>,
     ) -> ExprId {
         let mut receiver = self.check(receiver, Expect::Anything);
+        if let Some(extent) = self.tensor_extent(origin, receiver, method.name, args) {
+            return extent;
+        }
         let query = self.query(method.name, true, false);
         let mut layers = self.layers(self.exprs[receiver].ty, self.exprs.span(receiver));
         // A smart pointer's own methods come before those of its target.
@@ -228,7 +231,8 @@ impl Checker<'_> {
 
     fn is_offered(&self, function: FnId, ty: Ty, query: Query) -> bool {
         let decl = &self.decls.functions[function];
-        let is_with_its_type = self.decls.adt_of(ty).is_some_and(|adt| adt.module == decl.module);
+        let is_with_its_type = self.decls.adt_of(ty).is_some_and(|adt| adt.module == decl.module)
+            || decl.module == self.decls.functions[self.decls.lang_fn(Lang::uninit)].module;
         (decl.has_self || !query.needs_self)
             && (is_with_its_type || self.sees(query, decl.module))
             && query.viewer.is_none_or(|viewer| !is_closed_to(self.decls, viewer, function))
@@ -293,6 +297,10 @@ impl Checker<'_> {
     /// error; or reports that there is none.
     fn no_such_member(&mut self, ty: Ty, query: Query, origin: Origin) -> Option<FnId> {
         let (decls, name) = (self.decls, query.name);
+        if let Some(error) = super::tensors::unsupported_method(ty, name) {
+            self.report(error);
+            return None;
+        }
         let (visible, hidden): (Vec<_>, Vec<_>) = self
             .trait_namesakes(ty, query)
             .partition(|(_, goal)| self.sees(query, decls.traits[goal.id].module));

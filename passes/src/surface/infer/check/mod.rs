@@ -5,6 +5,7 @@ mod calls;
 mod closures;
 mod coerce;
 mod collect;
+mod const_arguments;
 mod construct;
 mod control;
 mod exprs;
@@ -18,6 +19,7 @@ mod operators;
 mod patterns;
 mod places;
 mod smart_pointers;
+mod tensors;
 mod unmet;
 
 use vx_ir::core::{self, ExprId, ExprKind, LabelId, Local, LocalId};
@@ -70,6 +72,8 @@ struct Checker<'a> {
     numbers: literals::Numbers,
     /// The variables that cannot change and were set to a string literal.
     texts: vx_ir::EntitySet<LocalId>,
+    /// The variables that are views of tensors, and so are really references.
+    views: vx_ir::EntitySet<LocalId>,
     frame: Frame,
     missing: Missing,
     reals: Vec<(OpaqueId, Ty)>,
@@ -112,6 +116,7 @@ pub(super) fn function(
         obligations: Default::default(),
         numbers: Default::default(),
         texts: Default::default(),
+        views: Default::default(),
         frame: Frame { result: Ty::VOID, result_span, loops: Vec::new() },
         missing: Missing::default(),
         reals: Vec::new(),
