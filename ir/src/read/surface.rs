@@ -53,9 +53,11 @@ pub fn surface(
     for Section { path, package, tokens: range, .. } in sections {
         let (file, tokens) = (files[&path], &mut tokens[range]);
         let marks: Vec<TokenOrigin> = tokens.iter().map(|it| origins.of(it.span)).collect();
+        let unmarked = if sources[file].has_text() { file } else { dump };
         // As in a macro's expansion, each token takes its origin with it.
         for (token, mark) in tokens.iter_mut().zip(&marks) {
-            token.span = mark.map_or(Span { file, ..token.span }, |(origin, _)| origin.span);
+            token.span =
+                mark.map_or(Span { file: unmarked, ..token.span }, |(origin, _)| origin.span);
         }
         let stem = || Path::new(&sources[file].path).file_stem().unwrap_or_default();
         let path = if path == ENTRY_PATH { stem().to_string_lossy().as_ref().into() } else { path };
