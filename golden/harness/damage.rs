@@ -1,5 +1,5 @@
 //! A dump that was damaged at random is refused with a located error, or else every later pass can
-//! run on it. `DAMAGE_ROUNDS=10000` searches further than the few rounds of a usual run.
+//! run on it. `./x test -- --ignored` damages the dumps of every program, and not just a few.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,27 +10,26 @@ use regex_lite::Regex;
 use vx_ir::Stage;
 use vxc::{Failure, Request};
 
-use crate::programs::{Program, for_each, in_folder, runnable};
-use crate::round_trip::{dumps, first_state, request};
-use crate::showcase;
+use crate::programs::{Program, for_each, runnable};
+use crate::round_trip::{dumps, few_programs, first_state, request, seed};
 use crate::stages::diagnostics;
 use crate::support::Scratch;
 
 pub fn tests() -> Vec<Trial> {
-    let programs = runnable().into_iter().chain(in_folder(showcase::FOLDER)).collect();
-    for_each("damage", programs, survives_damage)
+    let exhaustive = for_each("damage::exhaustive", runnable(), survives_damage);
+    let exhaustive = exhaustive.into_iter().map(|test| test.with_ignored_flag(true));
+    for_each("damage", few_programs(), survives_damage).into_iter().chain(exhaustive).collect()
 }
 
 fn survives_damage(program: &Program) {
-    let rounds = std::env::var("DAMAGE_ROUNDS").map_or(8, |it| it.parse().expect("it is a number"));
-    let (dumps, scratch) = (dumps(&program.path), Scratch::with(&[]));
-    let path = scratch.path("damaged.vxir");
-    let seed =
-        program.name.bytes().fold(0, |seed: u64, byte| seed.rotate_left(7) ^ u64::from(byte));
-    let mut random = Rng::with_seed(seed);
+    let rounds = std::env::var("DAMAGE_ROUNDS").map_or(100, |it| it.parse().expect("a number"));
+    let ((dumps, _), scratch) = (dumps(&program.path, |_| true), Scratch::with(&[]));
+    let (path, mut random) = (scratch.path("damaged.vxir"), Rng::with_seed(seed(program)));
+    let (mut accepted, mut faults) = (0, String::new());
     for _ in 0..rounds {
         let dump = random.choice(&dumps).expect("every program has a dump");
-        let whole = if dump.is_fragment && random.bool() { &dump.reading } else { &dump.resumable };
+        let whole =
+            dump.fragment.as_ref().filter(|_| random.u8(..4) > 0).unwrap_or(&dump.resumable);
         let damaged = damage(whole, &mut random);
         scratch.write(&path, &damaged);
 
@@ -48,10 +47,17 @@ fn survives_damage(program: &Program) {
             }
             Err(Failure::Bug { .. }) => false,
         };
-        let (pass, change) =
-            (whole.lines().next().unwrap_or_default(), || vxc::dump::diff(whole, &damaged));
-        assert!(is_sound, "{pass}\n{}{said}{:?}", change(), outcome.result.err());
+        let is_refused =
+            matches!(outcome.result, Err(Failure::Refused { step }) if step < request.start);
+        accepted += usize::from(!is_refused && damaged != *whole);
+        if !is_sound {
+            let (pass, change) =
+                (whole.lines().next().unwrap_or(""), vxc::dump::diff(whole, &damaged));
+            faults += &format!("{pass}\n{change}{said}{:?}\n\n", outcome.result.err());
+        }
     }
+    assert!(faults.is_empty(), "{faults}");
+    assert!(accepted > 0, "no damage got past the verifier, so no pass was tried");
 }
 
 /// Deletes, repeats, swaps or replaces some tokens or lines. The first line is left alone.

@@ -17,6 +17,10 @@ pub fn tests() -> Vec<Trial> {
         a_fragment_is_interpreted_but_not_built,
         a_bad_header_is_refused,
         an_object_keeps_its_exports,
+        the_prelude_compares_text_and_reports_a_failed_check,
+        a_panic_is_where_its_origin_says_or_else_in_the_dump,
+        a_later_error_in_core_points_at_the_origin,
+        a_body_that_was_never_reached_is_asked_for,
         small_back_end_modules_run,
         one_pass_runs_on_a_small_back_end_module,
         bad_back_end_modules_are_refused_at_their_line,
@@ -191,6 +195,51 @@ define i32 @main() {
   ret i32 %sum
 }
 ";
+
+fn the_prelude_compares_text_and_reports_a_failed_check() {
+    let text = r#"// after infer
+        fn main() -> i32 { let n = 6; match "b" { "a" => 0, "b" => n * 7, _ => 1 / (n - 6) } }"#;
+    let scratch =
+        Scratch::with(&[("a.vxir", text), ("b.vxir", &text.replacen("\"b\"", "\"c\"", 1))]);
+    for pass in ["infer", "compile-matches", "dead-functions"] {
+        assert_eq!(scratch.run(&format!("vxc a.vxir --interpret={pass}")).status, 42);
+        fails(
+            &scratch,
+            &format!("vxc b.vxir --interpret={pass}"),
+            134,
+            "attempt to divide by zero\n  at b.vxir:2",
+        );
+    }
+}
+
+fn a_panic_is_where_its_origin_says_or_else_in_the_dump() {
+    let dump = dump_of("fn main() -> i32 {\n  let zero = 0;\n  7 / zero\n}", "to-cfg");
+    let line = dump.lines().find(|line| line.contains("7i32 / zero")).expect("it divides");
+    let unmarked = dump.replacen(line, line.split_once('@').expect("it has an origin").0, 1);
+    let scratch = Scratch::with(&[("a.vxir", &dump), ("b.vxir", &unmarked)]);
+    fails(&scratch, "vxc a.vxir", 134, "attempt to divide by zero\n  at main.vx:3\n");
+    fails(
+        &scratch,
+        "vxc b.vxir",
+        134,
+        &format!("attempt to divide by zero\n  at b.vxir:{}\n", line_of(line, &dump)),
+    );
+}
+
+fn a_later_error_in_core_points_at_the_origin() {
+    let dump = dump_of("fn main() -> i32 {\n  let mut n = 1;\n  n += 1;\n  n\n}", "infer");
+    let scratch = Scratch::with(&[("a.vxir", &dump.replacen("mut n", "n", 1))]);
+    assert!(fails(&scratch, "vxc a.vxir", 1, "error[E4010]").contains("--> main.vx:3:3"));
+}
+
+fn a_body_that_was_never_reached_is_asked_for() {
+    let text = "// after infer
+        trait Shape { fn area(&Self) -> i32; }
+        impl Shape for i32 {}
+        fn <impl Shape for i32>::area(&i32) -> i32;
+        fn main() -> i32 { <i32 as Shape>::area(&1) }";
+    refused("a.vxir", text, 4, "is called, but this dump has no body for it");
+}
 
 fn small_back_end_modules_run() {
     let scratch = Scratch::with(&[("a.mlir", MLIR), ("a.ll", LLVM), ("empty.ll", "; after llvm")]);

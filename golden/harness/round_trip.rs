@@ -1,5 +1,9 @@
 //! Every Core and Cfg dump reads back as the program that it was printed from.
+//!
+//! Each program is tried after `infer` and one more pass, and a few after every pass.
+//! `./x test -- --ignored` tries them all after every pass.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use libtest_mimic::Trial;
@@ -12,24 +16,40 @@ use crate::showcase;
 use crate::stages::built;
 use crate::support::Scratch;
 
-pub fn tests() -> Vec<Trial> {
-    let programs = runnable().into_iter().chain(in_folder(showcase::FOLDER)).collect();
-    for_each("round_trip", programs, every_dump_reads_back)
-}
-
 const RESUMABLE: Filter = Filter { library: true, function: None };
 
-/// A Core or Cfg state, in both forms. Each starts with the line that says which pass it follows.
+pub fn tests() -> Vec<Trial> {
+    let every_pass = |program: &Program| reads_back(program, |_| true);
+    let mut tests = for_each("round_trip::two_passes", runnable(), |program| {
+        let seed = seed(program) as usize;
+        reads_back(program, |(nth, count)| nth == 0 || nth == seed % count);
+    });
+    tests.extend(for_each("round_trip::every_pass", few_programs(), every_pass));
+    let exhaustive = for_each("round_trip::exhaustive", runnable(), every_pass);
+    tests.extend(exhaustive.into_iter().map(|test| test.with_ignored_flag(true)));
+    tests
+}
+
+/// The showcases, whose reading forms mostly need no library, and one that is hard to spell.
+pub fn few_programs() -> Vec<Program> {
+    let awkward = runnable().into_iter().find(|it| it.name == "clashing_names_survive_a_dump");
+    in_folder(showcase::FOLDER).into_iter().chain([awkward.expect("it is in golden/run")]).collect()
+}
+
+pub fn seed(program: &Program) -> u64 {
+    program.name.bytes().fold(0, |seed, byte| seed.rotate_left(7) ^ u64::from(byte))
+}
+
+/// A Core or Cfg state. Each form starts with the line that says which pass it follows.
 pub struct Dump {
     pub stage: Stage,
     pub resumable: String,
-    pub reading: String,
-    /// Whether the reading form is all there is to know, but for what the prelude declares.
-    pub is_fragment: bool,
+    /// The reading form, if it names nothing of the library but what the prelude declares.
+    pub fragment: Option<String>,
 }
 
 pub fn request(path: &Path) -> Request {
-    let options = BuildOptions { jobs: Some(1.try_into().expect("1 > 0")), ..Default::default() };
+    let options = BuildOptions { jobs: 1.try_into().ok(), ..Default::default() };
     Request { filter: RESUMABLE, ..options.request(path).unwrap_or_else(|why| panic!("{why}")) }
 }
 
@@ -39,84 +59,56 @@ pub fn first_state(request: &Request, stage: Stage) -> usize {
     step.expect("every pipeline goes through every stage") + 1
 }
 
-/// The dumps of a program, without those of the passes that leave it as it is.
-pub fn dumps(path: &Path) -> Vec<Dump> {
+/// The different dumps among the Core and Cfg states that are `wanted`, which is told the number of
+/// each and how many there are. Also the MLIR: it has every position in it, and all that follows
+/// depends on it alone.
+pub fn dumps(path: &Path, wanted: impl Fn((usize, usize)) -> bool) -> (Vec<Dump>, String) {
     let request = request(path);
-    let states = first_state(&request, Stage::Core)..first_state(&request, Stage::Mlir);
-    let request = Request { steps: states.end - 1, watched: states.collect(), ..request };
-    let (mut dumps, mut previous) = (Vec::new(), String::new());
-    let outcome = vxc::compile(path, &request, &mut |state, snapshot| {
-        let text = snapshot.print(&RESUMABLE);
-        if text != previous {
-            let header = dump::header(&request, state);
+    let (first, steps) = (first_state(&request, Stage::Core), first_state(&request, Stage::Mlir));
+    let states = (first..steps).filter(|state| wanted((state - first, steps - first)));
+    let request = Request { steps, watched: states.chain([steps]).collect(), ..request };
+    let (mut dumps, mut latest) = (Vec::new(), String::new());
+    built(vxc::compile(path, &request, &mut |state, snapshot| {
+        let (header, text) = (dump::header(&request, state), snapshot.print(&RESUMABLE));
+        if state < steps && text != latest {
             let reading = snapshot.print(&Filter::default());
-            let is_fragment = !mentions_library(&snapshot, &reading);
-            let (resumable, reading) = (header.clone() + &text, header + &reading);
-            dumps.push(Dump { stage: snapshot.stage(), resumable, reading, is_fragment });
-            previous = text;
+            let fragment = (!names_library(&snapshot, &reading)).then(|| header.clone() + &reading);
+            dumps.push(Dump { stage: snapshot.stage(), resumable: header + &text, fragment });
         }
-    });
-    built(outcome);
-    dumps
+        latest = text;
+    }));
+    (dumps, latest)
 }
 
-/// It errs towards yes: any word counts that the library has a type, trait or function for.
-fn mentions_library(snapshot: &Snapshot, text: &str) -> bool {
+/// It errs towards yes: any word counts that the library has an item or a method for.
+fn names_library(snapshot: &Snapshot, text: &str) -> bool {
     let decls = match &snapshot.ir {
         Ir::Core(program) => &program.decls,
         Ir::Cfg(program) => &program.decls,
-        _ => unreachable!("only Core and Cfg are watched"),
+        _ => unreachable!("only Core and Cfg are asked about"),
     };
-    let in_prelude = [
-        "main",
-        "fail",
-        "text_equal",
-        "flush_output",
-        "Copy",
-        "Drop",
-        "drop_in_place",
-        "unset",
-        "Fn",
-        "FnMut",
-        "FnOnce",
-    ];
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.filter(|word| !in_prelude.contains(word)).any(|word| {
-        let items = decls.items_by_name.get(&word.into()).into_iter().flatten();
-        let is_method = |id| {
-            decls.is_library(decls.functions[id].module) && text.contains(&format!("::{word}"))
-        };
-        let mut methods =
-            decls.inherent_by_name.iter().filter(|it| it.0.0 == word).flat_map(|it| it.1);
-        items.clone().any(|&(module, _)| decls.is_library(module))
-            || methods.any(|&id| is_method(id))
-    })
+    let in_prelude = "fail text_equal flush_output drop_in_place unset Copy Drop Fn FnMut FnOnce";
+    let mut words: HashSet<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    in_prelude.split(' ').for_each(|word| _ = words.remove(word));
+    let mut items = decls.items_by_name.iter().filter(|(name, _)| words.contains(name.as_str()));
+    let mut methods = decls.inherent_by_name.iter().filter(|((name, _), _)| {
+        words.contains(name.as_str())
+            && ["::", "$"].iter().any(|it| text.contains(&format!("{it}{name}")))
+    });
+    items.any(|(_, all)| all.iter().any(|&(module, _)| decls.is_library(module)))
+        || methods
+            .any(|(_, all)| all.iter().any(|&it| decls.is_library(decls.functions[it].module)))
 }
 
-/// The whole MLIR of a source or a dump. It has every position in it, and all that follows depends
-/// on it alone.
-fn mlir(path: &Path) -> String {
-    let request = request(path);
-    let steps = first_state(&request, Stage::Mlir);
-    let (request, mut text) = (Request { steps, watched: vec![steps], ..request }, String::new());
-    built(vxc::compile(path, &request, &mut |_, snapshot| text = snapshot.print(&RESUMABLE)));
-    text
-}
-
-fn every_dump_reads_back(program: &Program) {
-    let dumps = dumps(&program.path);
-    for dump in &dumps {
-        prints_the_same(dump.stage, &dump.resumable, &RESUMABLE);
-        if dump.is_fragment {
-            prints_the_same(dump.stage, &dump.reading, &Filter::default());
-        }
-    }
-    // With the first, every later pass runs on what was read. With the last, only the back end does.
-    let (scratch, straight) = (Scratch::with(&[]), mlir(&program.path));
-    for dump in [&dumps[0], &dumps[dumps.len() - 1]] {
-        scratch.write("resumed.vxir", &dump.resumable);
-        let difference = dump::diff(&straight, &mlir(&scratch.path("resumed.vxir")));
-        assert!(difference.is_empty(), "other MLIR from the dump in {}:\n{difference}", dump.stage);
+fn reads_back(program: &Program, wanted: impl Fn((usize, usize)) -> bool) {
+    let ((all, straight), scratch) = (dumps(&program.path, wanted), Scratch::with(&[]));
+    for Dump { stage, resumable, fragment } in all {
+        prints_the_same(stage, &resumable, &RESUMABLE);
+        fragment.iter().for_each(|text| prints_the_same(stage, text, &Filter::default()));
+        scratch.write("resumed.vxir", &resumable);
+        let (_, resumed) = dumps(&scratch.path("resumed.vxir"), |_| false);
+        let (header, difference) = (resumable.lines().next(), dump::diff(&straight, &resumed));
+        assert!(difference.is_empty(), "other MLIR from {header:?}:\n{difference}");
     }
 }
 

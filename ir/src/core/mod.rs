@@ -54,16 +54,6 @@ impl Tree<Expr> {
         matches!(self[expr].kind, ExprKind::Field(base, ..) if decls.boxed(self[base].ty).is_some())
     }
 
-    /// The `e` of `{ e }`. A dump cannot tell the two apart in a branch, so no pass should.
-    pub fn inside_braces(&self, expr: ExprId) -> ExprId {
-        match &self[expr].kind {
-            ExprKind::Block(statements, Some(last)) if statements.is_empty() => {
-                self.inside_braces(*last)
-            }
-            _ => expr,
-        }
-    }
-
     /// Whether the expression names memory, rather than making a value. A field of a value that
     /// was just made is a place too: the value is put in a temporary.
     pub fn is_place(&self, expr: ExprId) -> bool {

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use super::needed::{Need, Needed};
 use super::printer::{Page, Printer, put};
-use crate::decls::{AdtId, AdtKind, Def, FnDecl, FnId, FnKind, ImplId, Linkage, ModuleId, Owner};
+use crate::decls::{
+    AdtId, AdtKind, Decls, Def, FieldDecl, FnDecl, FnId, FnKind, ImplId, Linkage, ModuleId, Owner,
+};
 use crate::decls::{OpaqueId, Package, Shape, TraitId, VariantDecl, Visibility};
 use crate::names::separated;
 use crate::program::Local;
@@ -250,18 +252,23 @@ impl<B> Printer<'_, B> {
             Shape::Named if variant.fields.is_empty() => (" {", "}"),
             Shape::Named => (" { ", " }"),
         };
-        self.list(brackets, &variant.fields, |out, field| {
+        let field = |out: &mut Self, field: &FieldDecl| {
             out.text(if field.is_unsafe { "unsafe " } else { "" });
             if variant.shape == Shape::Named {
                 put!(out, "{}: ", field.name);
             }
             put!(out, "{}", out.speller.show(field.ty));
-        });
+        };
+        let in_a_row = |out: &mut Self| out.list(brackets, &variant.fields, field);
+        if variant.shape != Shape::Named || self.fits(in_a_row) {
+            return in_a_row(self);
+        }
+        self.lines((" {", "}"), &variant.fields, field);
     }
 }
 
 /// A function of a trait does not say that `Self` implements the trait.
-fn written_bounds(decls: &crate::decls::Decls, decl: &FnDecl) -> Vec<Bound> {
+fn written_bounds(decls: &Decls, decl: &FnDecl) -> Vec<Bound> {
     let given = match decl.owner {
         Owner::Trait(id) => Some(TraitRef { id, args: Tys::identity(&decls.traits[id].generics) }),
         _ => None,

@@ -1,6 +1,7 @@
 //! The printers: one for each IR.
 
 mod cfg;
+mod control;
 mod core;
 pub(crate) mod implied;
 mod items;
@@ -9,6 +10,7 @@ mod needed;
 pub mod origins;
 mod outline;
 mod pattern;
+mod precedence;
 mod printer;
 mod surface;
 

@@ -77,8 +77,15 @@ impl<'a> Marks<'a> {
 
     /// Says that the next token is the operator of a node that starts with its left operand.
     pub fn operator(&mut self, text: &mut String, origin: Origin, left: Origin) {
-        if let Some(mark) = self.mark(origin).filter(|&mark| Some(mark) != self.mark(left)) {
-            let space = if text.ends_with(' ') { "" } else { " " };
+        if self.mark(origin) != self.mark(left) {
+            self.next_token(text, origin);
+        }
+    }
+
+    /// Puts a mark directly before the next token, even if it says nothing new.
+    pub fn next_token(&mut self, text: &mut String, origin: Origin) {
+        if let Some(mark) = self.mark(origin) {
+            let space = if text.ends_with([' ', '\n']) { "" } else { " " };
             text.extend([space, &self.spell(mark), " "]);
         }
     }

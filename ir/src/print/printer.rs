@@ -31,6 +31,9 @@ macro_rules! put {
 }
 pub(super) use put;
 
+/// The length past which a list is broken into lines.
+const WIDTH: usize = 100;
+
 /// What all the items of one module are printed with.
 pub struct Page<'a> {
     pub decls: &'a Decls,
@@ -53,6 +56,8 @@ pub struct Printer<'a, B> {
     type_names: &'a FxHashSet<Symbol>,
     variables: Names<LocalId>,
     depth: usize,
+    /// While [`Printer::fits`] tries some text: where its line starts.
+    trial: Option<usize>,
 }
 
 impl<'a, B> Printer<'a, B> {
@@ -74,6 +79,7 @@ impl<'a, B> Printer<'a, B> {
             type_names: page.type_names,
             variables: Names::new(),
             depth: 0,
+            trial: None,
         }
     }
 
@@ -94,6 +100,26 @@ impl<'a, B> Printer<'a, B> {
     pub fn new_line(&mut self) {
         self.marks.end_line(&mut self.out);
         self.out.extend(std::iter::repeat_n("  ", self.depth));
+    }
+
+    /// Whether the line stays short enough with what `print` would add to it. Nothing is printed.
+    pub fn fits(&mut self, print: impl FnOnce(&mut Self)) -> bool {
+        if self.trial.is_some() {
+            return true;
+        }
+        let (length, start) = (self.out.len(), self.out.rfind('\n').map_or(0, |end| end + 1));
+        let marks = std::mem::replace(&mut self.marks, Marks::new(None));
+        self.trial = Some(start);
+        print(self);
+        let fits = self.out[start..].lines().next().is_none_or(|line| line.len() <= WIDTH);
+        self.out.truncate(length);
+        (self.marks, self.trial) = (marks, None);
+        fits
+    }
+
+    /// Whether this is a trial whose answer is settled. Going on would take quadratic time.
+    pub fn has_seen_enough(&self) -> bool {
+        self.trial.is_some_and(|start| self.out.len() - start > WIDTH)
     }
 
     pub fn indented(&mut self, inside: impl FnOnce(&mut Self)) {
@@ -125,6 +151,25 @@ impl<'a, B> Printer<'a, B> {
             self.text(if index == 0 { "" } else { ", " });
             each(self, item);
         }
+        self.text(close);
+    }
+
+    /// A [`Printer::list`] with a line for each item.
+    pub fn lines<T>(
+        &mut self,
+        (open, close): (&str, &str),
+        items: impl IntoIterator<Item = T>,
+        mut each: impl FnMut(&mut Self, T),
+    ) {
+        self.text(open);
+        self.indented(|this| {
+            for item in items {
+                this.new_line();
+                each(this, item);
+                this.text(",");
+            }
+        });
+        self.new_line();
         self.text(close);
     }
 

@@ -1,4 +1,4 @@
-//! The syntax that Core and Cfg share: variables, constants, fields and constructors.
+//! The syntax that Core and Cfg share: variables, fields and constructors.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -8,23 +8,23 @@ use nom::multi::separated_list1;
 use nom::sequence::{delimited, preceded};
 use rustc_hash::FxHashMap;
 
+use super::constants::scalar;
+use super::declarations::defined_twice;
 use super::headers::outer_generics;
 use super::origins::Origins;
 use super::paths::{Head, Names, continues_path, touches};
 use super::types::{Scope, within_limit};
 use crate::decls::{Callee, Decls, FnId, Shape, VariantId};
 use crate::inline_mlir::InlineMlir;
-use crate::prim::{Constant, Prim, Scalar, UnaryOp};
+use crate::prim::Scalar;
 use crate::program::Local;
-use crate::surface::Literal;
 use crate::syntax::input::*;
-use crate::syntax::literal::{literal, starts_literal};
 use crate::syntax::macros;
 use crate::syntax::token::{Kind, Token};
 use crate::tree::LocalId;
-use crate::ty::{Mutability, Ty, TyKind};
+use crate::ty::{Ty, TyKind};
 use crate::verify::rules::Rules;
-use crate::verify::{Check, Locate, Rule as Law};
+use crate::verify::{self, Check, Locate};
 use crate::{Code, Diagnostic, EntityRef, EntitySet, Origin, PrimaryMap, Span, Symbol};
 
 /// The body of a function, in Core or Cfg.
@@ -82,91 +82,6 @@ pub fn source_name(name: &str) -> Symbol {
 /// Whether the next tokens are `name!`.
 pub fn at_macro(input: Input, name: &str) -> bool {
     input.peek().is(name) && touches(input.skip(1), Kind::Bang)
-}
-
-pub fn at_constant(input: Input) -> bool {
-    match input.kind() {
-        Kind::Minus => input.nth(1).kind == Kind::Number,
-        Kind::OpenParen => input.nth(1).kind == Kind::CloseParen,
-        kind => starts_literal(kind) || at_macro(input, "bits") || at_macro(input, "table"),
-    }
-}
-
-/// A number with no suffix is an `i32` or an `f32`.
-pub fn constant(input: Input) -> Parsed<(Constant, Ty)> {
-    if input.kind() == Kind::OpenParen {
-        return Ok((input.skip(2), (Constant::Void, Ty::VOID)));
-    }
-    if at_macro(input, "table") {
-        return table(input.skip(2));
-    }
-    if input.kind() == Kind::Text
-        && let (rest, Literal::Text(text)) = literal(input)?
-    {
-        return Ok((rest, (Constant::Text(text), Ty::TEXT)));
-    }
-    scalar.map(|(value, prim)| (Constant::Scalar(value), Ty::prim(prim))).parse(input)
-}
-
-pub fn scalar(input: Input) -> Parsed<(Scalar, Prim)> {
-    if at_macro(input, "bits") {
-        let (rest, (prim, (bits, _))) = typed(scalar_as(Prim::U128)).parse(input.skip(2))?;
-        return Ok((rest, (prim.wrap(bits.bits()), prim)));
-    }
-    scalar_as(Prim::I32).parse(input)
-}
-
-fn scalar_as<'a>(default: Prim) -> impl Rule<'a, (Scalar, Prim)> {
-    move |input: Input<'a>| {
-        let (rest, (is_negative, literal)) = (flag(Kind::Minus), literal).parse(input)?;
-        let (value, prim) = match literal {
-            Literal::Bool(value) if !is_negative => (Some(value.into()), Prim::Bool),
-            // Arithmetic may leave a `usize` with its top bit set, which no Vx literal has.
-            Literal::Integer(it, Some(Prim::Usize)) => {
-                (Prim::U64.integer(it.bits(), is_negative), Prim::Usize)
-            }
-            Literal::Integer(it, prim) => {
-                (prim.unwrap_or(default).integer(it.bits(), is_negative), prim.unwrap_or(default))
-            }
-            Literal::Float(digits, prim) => {
-                let prim = prim.unwrap_or(Prim::F32);
-                let value = prim.parse_float(&digits).filter(|it| it.float(prim).is_finite());
-                (value.map(|it| if is_negative { UnaryOp::Neg.apply(prim, it) } else { it }), prim)
-            }
-            _ => return fail(input.expected(Code::ExpectedExpression, "a number")),
-        };
-        let too_large = || {
-            Diagnostic::new(
-                Code::LiteralOutOfRange,
-                input.span_to(rest),
-                format!("this is not a `{prim}`"),
-            )
-        };
-        Ok((rest, (value.ok_or_else(too_large)?, prim)))
-    }
-}
-
-/// `(prim, rule)`.
-fn typed<'a, T>(rule: impl Rule<'a, T>) -> impl Rule<'a, (Prim, T)> {
-    let prim = |input: Input<'a>| match input.peek().text.parse() {
-        Ok(prim) => Ok((input.skip(1), prim)),
-        Err(_) => fail(input.expected(Code::ExpectedType, "a primitive type")),
-    };
-    delimited(
-        expect(Kind::OpenParen),
-        (prim, preceded(expect(Kind::Comma), rule)),
-        expect(Kind::CloseParen),
-    )
-}
-
-fn table(input: Input) -> Parsed<(Constant, Ty)> {
-    let (rest, (prim, elements)) =
-        typed(list(Kind::OpenBracket, scalar, Kind::CloseBracket)).parse(input)?;
-    let is_uniform = elements.iter().all(|&(_, ty)| ty == prim);
-    crate::verify::require!(Constant, is_uniform, "an element of this table is not a `{prim}`")
-        .at(input.span_to(rest))?;
-    let ty = Ty::array(Ty::prim(prim), elements.len() as u64).reference(Mutability::Shared);
-    Ok((rest, (Constant::Table(elements.into_iter().map(|(value, _)| value).collect()), ty)))
 }
 
 impl<'a, 'r, B: Readable, Extra: Default> Reader<'r, B, Extra> {
@@ -251,7 +166,7 @@ impl<'a, 'r, B: Readable, Extra: Default> Reader<'r, B, Extra> {
         if (body.locals()[id].ty, body.locals()[id].mutable) == (ty, mutable) {
             return Ok(id);
         }
-        Err(super::declarations::defined_twice(name.text, name.span)
+        Err(defined_twice(name.text, name.span)
             .secondary(body.locals()[id].origin.span, "first defined here, in another way")
             .help(format!(
                 "one name is one variable in a dump: call this one `{}#2`",
@@ -327,14 +242,17 @@ impl<'a, 'r, B: Readable, Extra: Default> Reader<'r, B, Extra> {
     pub fn in_order<T>(&self, fields: Vec<(u32, T)>, span: Span) -> Result<Vec<T>, Diagnostic> {
         let is_ordered = fields.iter().map(|it| it.0).eq(0..fields.len() as u32);
         let message = "the fields must all be here, in the order of their declarations";
-        self.check(if is_ordered { Ok(()) } else { Err(Law::Construct.broken(message)) }, span)?;
+        self.check(
+            if is_ordered { Ok(()) } else { Err(verify::Rule::Construct.broken(message)) },
+            span,
+        )?;
         Ok(fields.into_iter().map(|(_, field)| field).collect())
     }
 
     /// One case of a switch on a `ty`.
     pub fn case(&self, input: Input<'a>, ty: Ty) -> Parsed<'a, Scalar> {
         let (rest, (value, prim)) = scalar(input)?;
-        let fits = self.rules.same((Law::Switch, "a case"), Ty::prim(prim), ty);
+        let fits = self.rules.same((verify::Rule::Switch, "a case"), Ty::prim(prim), ty);
         Ok((rest, self.check(fits.map(|()| value), input.span_to(rest))?))
     }
 

@@ -5,9 +5,8 @@ use nom::multi::many_till;
 use nom::sequence::{delimited, preceded, terminated};
 use rustc_hash::FxHashMap;
 
-use super::body::{
-    Readable, Reader, Setting, array, at_call, at_constant, at_macro, at_tuple, constant, enclosed,
-};
+use super::body::{Readable, Reader, Setting, array, at_call, at_macro, at_tuple, enclosed};
+use super::constants::{at_constant, constant};
 use super::declarations::defined_twice;
 use super::paths::{Head, at_word, touches};
 use crate::cfg::{

@@ -121,10 +121,14 @@ impl<'a> Core<'_> {
         Ok((input.skip(1), ExprKind::Block(statements, None)))
     }
 
-    /// A branch or a body. Braces around nothing but one expression make no node.
+    /// A branch or a body. Braces around nothing but one expression make no node, unless they
+    /// have a mark of their own.
     pub fn branch(&self, input: Input<'a>) -> Parsed<'a, ExprId> {
+        let is_marked = self.origins.of(input.peek().span).is_some_and(|(_, is_own)| is_own);
         match input.nested(|input| self.block(input))? {
-            (rest, ExprKind::Block(statements, Some(only))) if statements.is_empty() => {
+            (rest, ExprKind::Block(statements, Some(only)))
+                if statements.is_empty() && !is_marked =>
+            {
                 Ok((rest, only))
             }
             (rest, block) => self.add(input, rest, block, Ty::VOID),

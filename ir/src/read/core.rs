@@ -4,9 +4,8 @@ use nom::Parser;
 use nom::sequence::delimited;
 use rustc_hash::FxHashMap;
 
-use super::body::{
-    Readable, Reader, Setting, array, at_call, at_constant, at_macro, constant, enclosed,
-};
+use super::body::{Readable, Reader, Setting, array, at_call, at_macro, enclosed};
+use super::constants::{at_constant, constant};
 use super::control::{closure_signatures, ends_in_block};
 use super::paths::{Head, at_word};
 use super::types::within_limit;
@@ -21,7 +20,9 @@ use crate::syntax::types::mutability;
 use crate::syntax::{MAX_DEPTH, errors};
 use crate::tree::{Node, Tree};
 use crate::ty::{Mutability, Ty, TyKind, Tys};
-use crate::{Code, EntityRef, EntitySet, Origin, PrimaryMap, SecondaryMap, Span, Symbol};
+use crate::{
+    Code, Diagnostic, EntityRef, EntitySet, Origin, PrimaryMap, SecondaryMap, Span, Symbol,
+};
 
 pub type Core<'r> = Reader<'r, Body, Progress>;
 
@@ -75,7 +76,7 @@ impl<'a> Core<'_> {
         span: Span,
         kind: ExprKind,
         stated: Ty,
-    ) -> Result<ExprId, crate::Diagnostic> {
+    ) -> Result<ExprId, Diagnostic> {
         let (exprs, extra): (&mut Tree<_>, _) =
             (&mut self.body.borrow_mut().exprs, &mut *self.extra.borrow_mut());
         let ty = match (Implied { exprs, left: &extra.left }).of(&kind, stated) {

@@ -9,6 +9,7 @@
 
 mod body;
 mod cfg;
+mod constants;
 mod control;
 mod core;
 mod declarations;
@@ -19,6 +20,8 @@ mod paths;
 mod pattern;
 mod prelude;
 pub mod surface;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::sync::Arc;
@@ -28,7 +31,7 @@ use self::declarations::Declarer;
 use self::origins::{Origins, take_marks};
 use crate::program::Program;
 use crate::source::FileId;
-use crate::syntax::input::{Input, Parsed, State, explain};
+use crate::syntax::input::{Error, Input, Parsed, State, explain};
 use crate::syntax::lexer::lex;
 use crate::syntax::token::{Gap, Kind, Token};
 use crate::verify::{self, Violation};
@@ -139,7 +142,7 @@ fn each<'a, T>(
 }
 
 /// Lets a rule use `?` on one of the verifier's checks.
-impl From<Violation> for nom::Err<crate::syntax::input::Error> {
+impl From<Violation> for nom::Err<Error> {
     fn from(violation: Violation) -> Self {
         Diagnostic::from(violation).into()
     }

@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::types::Scope;
 use crate::decls::{AdtId, Callee, FnId, ImplId, OpaqueId, Owner, Shape, TraitId, VariantId};
-use crate::syntax::input::{Input, Parsed, expect, fail};
+use crate::syntax::input::{Error, Input, Parsed, expect, fail};
 use crate::syntax::token::{Gap, Kind, Token, spell};
 use crate::traits::{Solver, TraitRef};
 use crate::ty::{Ty, TyKind};
@@ -190,10 +190,7 @@ impl Scope<'_> {
     }
 
     /// Reads all of `path` before its last `::`.
-    pub fn qualifier<'a>(
-        self,
-        path: &Path<'a>,
-    ) -> Result<Qualifier, nom::Err<crate::syntax::input::Error>> {
+    pub fn qualifier<'a>(self, path: &Path<'a>) -> Result<Qualifier, nom::Err<Error>> {
         let inside = |input: Input<'a>| {
             if input.kind() == Kind::Impl {
                 return self

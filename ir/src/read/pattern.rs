@@ -5,7 +5,8 @@ use nom::combinator::opt;
 use nom::multi::separated_list1;
 use nom::sequence::preceded;
 
-use super::body::{at_constant, at_tuple, constant, enclosed};
+use super::body::{at_tuple, enclosed};
+use super::constants::{at_constant, constant};
 use super::core::Core;
 use super::paths::{Head, at_word, continues_path};
 use crate::core::{Pat, PatKind};

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::{Check, Locate, Located, exists, require};
-use crate::core::{Body, ExprKind};
+use crate::core::{Body, ExprKind, Program};
 use crate::decls::{AdtDecl, AdtId, AdtKind, ClosureDecl, Decls, FnId, Owner, VariantId};
 use crate::traits::Solver;
-use crate::ty::{Signature, Ty, TyKind, Tys};
+use crate::ty::{Head, Signature, Ty, TyKind, Tys};
 use crate::{EntityRef, EntitySet};
 
 fn all(decls: &Decls) -> impl Iterator<Item = (AdtId, &AdtDecl, ClosureDecl)> {
@@ -80,12 +80,12 @@ pub fn have_their_code(decls: &Decls, function: FnId, body: &Body) -> Located {
 }
 
 /// Before `lift`, the code of each struct is in its parent.
-pub fn await_lifting(program: &crate::core::Program) -> Located {
+pub fn await_lifting(program: &Program) -> Located {
     let exprs = program.functions().flat_map(|(_, body)| body.exprs.iter());
     let lambdas = exprs.filter(|(_, expr)| matches!(expr.kind, ExprKind::Lambda(_)));
     let heads: FxHashSet<_> = lambdas.filter_map(|(_, expr)| expr.ty.head()).collect();
     all(&program.decls).try_for_each(|(id, decl, closure)| {
-        let has_code = closure.lambda.is_some() || heads.contains(&crate::ty::Head::Adt(id));
+        let has_code = closure.lambda.is_some() || heads.contains(&Head::Adt(id));
         require!(ClosureCode, has_code, "`{}` has no code", program.decls.show(id)).at(decl.span)
     })
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::types::{Binder, arity};
 use super::{Check, Locate, Located, closures, exists, finite, impls, lang, opaques, require};
 use crate::EntitySet;
-use crate::decls::{AdtDecl, Decls, FnDecl, FnId, FnKind, Intrinsic, Linkage, Owner};
+use crate::decls::{AdtDecl, AdtKind, Decls, FnDecl, FnId, FnKind, Intrinsic, Linkage, Owner};
 use crate::prim::Prim;
 use crate::traits::Predicate;
 use crate::ty::{Mutability, Signature, Ty, TyKind, Tys};
@@ -78,7 +78,7 @@ fn adt(decls: &Decls, decl: &AdtDecl) -> Check {
     let binder = Binder::new(decls, &decl.generics, 0);
     require!(Exists, decl.is_enum() || decl.variants.len() == 1, "a struct has one variant")?;
     binder.all(decl.variants.values().flat_map(|it| &it.fields).map(|field| field.ty))?;
-    if let crate::decls::AdtKind::Closure(closure) = decl.kind {
+    if let AdtKind::Closure(closure) = decl.kind {
         binder.signature(closure.signature)?;
     }
     binder.bounds(&decl.bounds)

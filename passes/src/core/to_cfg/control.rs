@@ -174,9 +174,8 @@ impl<'a> Lowering<'a> {
         no: &mut Option<BlockId>,
     ) -> Option<()> {
         let exprs = &self.tree.exprs;
-        let condition = exprs.inside_braces(condition);
         let origin = exprs.origin(condition);
-        let is = |id: ExprId, value: bool| matches!(exprs[exprs.inside_braces(id)].kind, ExprKind::Constant(Constant::Scalar(it)) if it == value.into());
+        let is = |id: ExprId, value: bool| matches!(exprs[id].kind, ExprKind::Constant(Constant::Scalar(it)) if it == value.into());
         let mut next = None;
         let rest = match exprs[condition].kind {
             ExprKind::Unary(UnaryOp::Not, operand) => return self.test(operand, no, yes),
