@@ -214,7 +214,10 @@ fn a_pass_that_adds_no_checks_is_named() {
     assert!(after.starts_with("undefined behaviour: attempt to divide by zero"), "{after}");
 }
 
-fn never_return(body: &mut cfg::Body) {
+fn never_return_from(name: &str, body: &mut cfg::Body, cx: &FnCx) {
+    if cx.decl().name != name {
+        return;
+    }
     let origin = body.blocks[cfg::BlockId::ENTRY].origin;
     let spin = body.add_block(origin);
     for block in body.blocks.values_mut() {
@@ -225,8 +228,7 @@ fn never_return(body: &mut cfg::Body) {
 }
 
 fn a_pass_that_makes_an_endless_loop_is_named() {
-    let wrong =
-        Run::CfgFunction(|body, cx| in_victim(cx).then(|| never_return(body)).unwrap_or(()));
+    let wrong = Run::CfgFunction(|body, cx| never_return_from("victim", body, cx));
     let mismatch = mismatch(PROGRAM, &insert(request(), "wrong", "monomorphize", wrong));
     assert_eq!(mismatch.suspects, ["wrong"]);
     let [_, _, after] = *differences(&mismatch).last().expect("there are differences");
@@ -293,9 +295,7 @@ fn an_optional_pass_of_the_back_end_is_named() {
 
 /// The runtime is not interpreted, so a fault in it first shows in native code.
 fn a_native_run_that_hangs_is_a_mismatch() {
-    let wrong = Run::CfgFunction(|body, cx| {
-        (cx.decl().name == "after_main").then(|| never_return(body)).unwrap_or(())
-    });
+    let wrong = Run::CfgFunction(|body, cx| never_return_from("after_main", body, cx));
     let mut request = insert(request(), "wrong", "dead-functions", wrong);
     request.pipeline.disable("llvm-opt").expect("it is optional");
     let mismatch = mismatch("fn main() {}", &Request::new(request.pipeline, request.config));
