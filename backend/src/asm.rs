@@ -1,8 +1,8 @@
 //! Generates machine code.
 //!
 //! ```llvm-before
-//! %sum = add i32 %n, 1
-//! ret i32 %sum
+//! %2 = add i32 %0, 1
+//! ret i32 %2
 //! ```
 //! ```asm-after
 //! leal 1(%rdi), %eax

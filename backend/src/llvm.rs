@@ -1,11 +1,11 @@
 //! Translates MLIR's `llvm` dialect to LLVM IR.
 //!
 //! ```mlir-before
-//! %one = llvm.mlir.constant(1 : i32) : i32
-//! %sum = llvm.add %n, %one : i32
+//! %0 = llvm.mlir.constant(1 : i32) : i32
+//! %1 = llvm.add %arg0, %0 : i32
 //! ```
 //! ```llvm-after
-//! %sum = add i32 %n, 1
+//! %2 = add i32 %0, 1
 //! ```
 //!
 //! The two mirror each other, except that in LLVM constants are not instructions and blocks have

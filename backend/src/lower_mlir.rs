@@ -1,16 +1,12 @@
 //! Converts what is left of MLIR's higher dialects to the `llvm` dialect.
 //!
 //! ```mlir-before
-//! func.func private @mlir.4e1d02b7(%word: i32) -> i32 {
-//!   %ones = math.ctpop %word : i32
-//!   return %ones : i32
-//! }
+//! %0 = math.ctpop %arg0 : i32
+//! return %0 : i32
 //! ```
 //! ```mlir-after
-//! llvm.func internal @mlir.4e1d02b7(%word: i32) -> i32 {
-//!   %ones = llvm.intr.ctpop(%word) : (i32) -> i32
-//!   llvm.return %ones : i32
-//! }
+//! %0 = llvm.intr.ctpop(%arg0) : (i32) -> i32
+//! llvm.return %0 : i32
 //! ```
 //!
 //! Only `mlir!` blocks use those dialects. MLIR's conversions take time for every operation that

@@ -15,6 +15,7 @@ mod linking;
 mod looking;
 mod manual;
 mod other_tools;
+mod passes;
 mod pipeline;
 mod programs;
 mod refused;
@@ -45,6 +46,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     looking::tests,
     manual::tests,
     other_tools::tests,
+    passes::tests,
     pipeline::tests,
     refused::tests,
     reporting::tests,

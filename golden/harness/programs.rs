@@ -33,14 +33,11 @@ pub fn runnable() -> Vec<Program> {
 
 /// The programs at any depth in a folder.
 pub fn in_folder(folder: impl AsRef<Path>) -> Vec<Program> {
-    let found = |path: PathBuf| {
-        let name = path.file_stem().expect("it was listed").to_string_lossy().into_owned();
-        match path.join("main.vx") {
-            main if main.exists() => vec![Program { name, path: main }],
-            _ if path.is_dir() => in_folder(path),
-            _ if has_extension(&path, "vx") => vec![Program { name, path }],
-            _ => Vec::new(),
-        }
+    let found = |path: PathBuf| match path.join("main.vx") {
+        main if main.exists() => vec![Program { path: main, ..Program::at(&path) }],
+        _ if path.is_dir() => in_folder(path),
+        _ if has_extension(&path, "vx") => vec![Program::at(&path)],
+        _ => Vec::new(),
     };
     entries(folder).into_iter().flat_map(found).collect()
 }
@@ -58,6 +55,11 @@ pub fn stated<'a>(source: &'a str, key: &str) -> Vec<&'a str> {
 }
 
 impl Program {
+    pub fn at(path: &Path) -> Program {
+        let name = path.file_stem().expect("a file has a name").to_string_lossy().into_owned();
+        Program { name, path: path.into() }
+    }
+
     fn folder(&self) -> &Path {
         self.path.parent().expect("a file is in a folder")
     }
@@ -81,9 +83,8 @@ impl Program {
     /// Fails unless `ran` is what the comments and `NAME.out` say. No `NAME.out` means no output.
     #[track_caller]
     pub fn expect(&self, ran: &Ran) {
-        let (source, expected) = (read(&self.path), self.expected_diagnostics());
+        let (source, expected) = (read(&self.path), self.expect_diagnostics(&ran.stderr));
         let context = format!("{}, whose standard error is:\n{}", self.path.display(), ran.stderr);
-        assert_eq!(reported_diagnostics(&ran.stderr), expected, "diagnostics of {context}");
 
         let is_refused = expected.iter().any(|it| it.starts_with("error"));
         let status = match stated(&source, "exit").first() {
@@ -105,13 +106,23 @@ impl Program {
         assert!(may_speak || ran.stderr.is_empty(), "a message from {context}");
     }
 
+    /// Fails unless the rendered diagnostics are those that the comments name. Returns their sites.
+    #[track_caller]
+    pub fn expect_diagnostics(&self, rendered: &str) -> BTreeSet<String> {
+        let (reported, expected) = (reported_diagnostics(rendered), self.expected_diagnostics());
+        let path = self.path.display();
+        assert_eq!(reported, expected, "the comments of {path} expect others than:\n{rendered}");
+        expected
+    }
+
     fn expected_diagnostics(&self) -> BTreeSet<String> {
         static COMMENT: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"// (error|warning): ([EW]\d+)"));
         let is_folder = self.path.ends_with("main.vx");
-        let sources = if is_folder { files(self.folder()) } else { vec![self.path.clone()] };
+        let mut sources = if is_folder { files(self.folder()) } else { vec![self.path.clone()] };
+        sources.retain(|file| *file == self.path || has_extension(file, "vx"));
         let mut expected = BTreeSet::new();
-        for file in sources.iter().filter(|file| has_extension(file, "vx")) {
+        for file in &sources {
             for (line, text) in (1..).zip(read(file).lines()) {
                 expected.extend(COMMENT.captures_iter(text).map(|comment| {
                     format!("{}[{}] {}:{line}", &comment[1], &comment[2], file.display())

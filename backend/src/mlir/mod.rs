@@ -1,16 +1,13 @@
 //! Builds MLIR, in the `llvm` dialect, from Cfg.
 //!
 //! ```vx-before
-//! fn wider(r: &Rect) -> i32 { r.width + 1 }
+//! let _0: i32 = (*r).width + 1i32
 //! ```
 //! ```mlir-after
-//! llvm.func @"main::wider"(%r: !llvm.ptr) -> i32 {
-//!   %0 = llvm.getelementptr inbounds %r[4] : (!llvm.ptr) -> !llvm.ptr, i8
-//!   %1 = llvm.load %0 : !llvm.ptr -> i32
-//!   %2 = llvm.mlir.constant(1 : i32) : i32
-//!   %3 = llvm.add %1, %2 : i32
-//!   llvm.return %3 : i32
-//! }
+//! %0 = llvm.getelementptr inbounds %arg0[4] : (!llvm.ptr) -> !llvm.ptr, i8
+//! %1 = llvm.load %0 : !llvm.ptr -> i32
+//! %2 = llvm.mlir.constant(1 : i32) : i32
+//! %3 = llvm.add %1, %2 : i32
 //! ```
 //!
 //! Types end here. A value of no size vanishes. A number, a pointer or an enum with no payloads is

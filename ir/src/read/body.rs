@@ -140,17 +140,19 @@ impl<'a, 'r, B: Readable, Extra: Default> Reader<'r, B, Extra> {
     pub fn binder(&self, input: Input<'a>) -> Parsed<'a, LocalId> {
         let (end, (mutable, _)) = (flag(Kind::Mut), name).parse(input)?;
         let (rest, ty) = preceded(expect(Kind::Colon), self.ty()).parse(end)?;
-        Ok((rest, self.bind(end.previous(), ty, mutable, self.origin(input, end))?))
+        Ok((rest, self.bind(input, end.previous(), ty, mutable)?))
     }
 
     /// A variable may be bound in several places, as it is once its code was duplicated.
     pub fn bind(
         &self,
+        start: Input,
         name: &Token,
         ty: Ty,
         mutable: bool,
-        origin: Origin,
     ) -> Result<LocalId, Diagnostic> {
+        // As in source, a variable is where its name is. Its mark stands before any `mut`.
+        let origin = self.origins.node(start.peek(), name.span);
         let is_temporary = name
             .text
             .strip_prefix('_')

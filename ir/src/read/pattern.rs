@@ -99,7 +99,7 @@ impl<'a> Core<'_> {
         let by_ref = opt(preceded(word("ref"), mutability));
         let (rest, (mutable, by_ref, _)) = (flag(Kind::Mut), by_ref, name).parse(input)?;
         let bound = by_ref.map_or(ty, |mutability| ty.reference(mutability));
-        let local = self.bind(rest.previous(), bound, mutable, self.origin(input, rest))?;
+        let local = self.bind(input, rest.previous(), bound, mutable)?;
         let (rest, inner) = after(Kind::At, |it| self.alternative(it, ty)).parse(rest)?;
         Ok((rest, (PatKind::Bind { local, by_ref, inner: inner.map(Box::new) }, ty)))
     }

@@ -3,11 +3,13 @@
 //! ```vx-before
 //! let area: i32 = side * side
 //! let twice: i32 = area + area
-//! let answer: i32 = ask()
+//! let _0: &mut i32 = &mut side
+//! let answer: i32 = bump(move _0)
 //! return side
 //! ```
 //! ```vx-after
-//! ask()
+//! let _0: &mut i32 = &mut side
+//! bump(move _0)
 //! return side
 //! ```
 //!

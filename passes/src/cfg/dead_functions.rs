@@ -1,17 +1,16 @@
 //! Removes the functions that nothing calls any more.
 //!
 //! ```vx-before
-//! fn explain() -> void { .. }
-//! kept fn main() -> i32 {
+//! fn forever() -> void {
 //! bb0:
-//!   return 0i32
+//!   forever()
+//!   return ()
 //! }
+//!
+//! kept fn main() -> i32 {
 //! ```
 //! ```vx-after
 //! kept fn main() -> i32 {
-//! bb0:
-//!   return 0i32
-//! }
 //! ```
 //!
 //! `monomorphize` made only what was called, but some of those calls have gone since, along with

@@ -1,10 +1,11 @@
 //! Turns each `drop` into a call of a function that is written here for its type.
 //!
 //! ```vx-before
-//! drop pair
+//! drop!(pair)
 //! ```
 //! ```vx-after
-//! drop_in_place<Pair>(move _1)
+//! let _6: &mut Pair = &mut pair
+//! drop_in_place<Pair>(move _6)
 //! ```
 //!
 //! That function, the *glue*, calls the type's own `drop` if it has one, and then drops the fields

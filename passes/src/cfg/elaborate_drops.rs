@@ -1,10 +1,23 @@
 //! Decides, for each `drop`, whether there is still a value to drop.
 //!
 //! ```vx-before
-//! drop ticket
+//! bb1:
+//!   let _spent: Ticket = move ticket
+//!   drop!(_spent)
+//!   goto bb2
+//! bb2:
+//!   drop!(ticket)
 //! ```
 //! ```vx-after
-//! if has_ticket
+//! bb1:
+//!   let _spent: Ticket = move ticket
+//!   has_ticket = false
+//!   drop!(_spent)
+//!   goto bb2
+//! bb2:
+//!   if has_ticket goto bb3 else bb4
+//! bb3:
+//!   drop!(ticket)
 //! ```
 //!
 //! `to-cfg` wrote a `drop` wherever a variable goes out of scope or is overwritten. If the value was

@@ -1,10 +1,10 @@
 //! Replaces the intrinsics that step outside the rules of ownership by what they do.
 //!
 //! ```vx-before
-//! read_raw<T>(from)
+//! let value: T = read_raw<T>(from)
 //! ```
 //! ```vx-after
-//! move *from
+//! let value: T = move *from
 //! ```
 //!
 //! A `Vec` has to move an element out from behind a pointer, and to write one without dropping what

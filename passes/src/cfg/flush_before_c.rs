@@ -1,10 +1,11 @@
 //! Writes out buffered output before each call of a C function.
 //!
 //! ```vx-before
-//! puts("from C")
+//! let _0: u64 = strlen("from C")
 //! ```
 //! ```vx-after
 //! flush_output()
+//! let _0: u64 = strlen("from C")
 //! ```
 //!
 //! Standard output is buffered, and C knows nothing of our buffer. Without this, what a C function

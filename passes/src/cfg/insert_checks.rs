@@ -1,10 +1,16 @@
 //! Puts a test before each operation that may have to stop the program.
 //!
 //! ```vx-before
-//! a / b
+//! let _0: u32 = a / b
 //! ```
 //! ```vx-after
-//! b == 0u32
+//!   let _0: bool = b == 0u32
+//!   if _0 goto bb1 else bb2
+//! bb1:
+//!   fail("attempt to divide by zero",
+//!   unreachable
+//! bb2:
+//!   let _1: u32 = a / b
 //! ```
 //!
 //! Those are integer `/` and `%`, indexing an array, and a cast to `usize`. If the test fails, the

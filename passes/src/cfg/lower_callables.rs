@@ -1,10 +1,10 @@
 //! Turns each call of a value into a call of a function, or through a function pointer.
 //!
 //! ```vx-before
-//! invoke _1(2i32)
+//! let _1: i32 = _0.call(2i32)
 //! ```
 //! ```vx-after
-//! main::lambda#0(_1, 2i32)
+//! let _1: i32 = main::lambda#0(_0, 2i32)
 //! ```
 //!
 //! Now that types are known, the type of a closure names its lambda, so the call is direct and can

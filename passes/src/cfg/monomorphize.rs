@@ -1,10 +1,11 @@
 //! Makes a copy of each generic function for each list of types that it is used with.
 //!
 //! ```vx-before
-//! fn larger<T>(a: T, b: T) -> T
+//! fn same<T>(value: T) -> T {
 //! ```
 //! ```vx-after
-//! fn larger<u8>(a: u8, b: u8) -> u8
+//! instance fn same<u8>(value: u8) -> u8 {
+//! instance fn same<i32>(value: i32) -> i32 {
 //! ```
 //!
 //! It starts from what the outside world can call, and follows calls. With all types known, a call

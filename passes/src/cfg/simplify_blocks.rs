@@ -4,17 +4,17 @@
 //! bb0:
 //!   if true goto bb1 else bb2
 //! bb1:
-//!   let x: i32 = f()
+//!   let x: i32 = 1i32
 //!   goto bb3
 //! bb2:
-//!   x = g()
+//!   x = 2i32
 //!   goto bb3
 //! bb3:
 //!   return x
 //! ```
 //! ```vx-after
 //! bb0:
-//!   let x: i32 = f()
+//!   let x: i32 = 1i32
 //!   return x
 //! ```
 //!

@@ -2,6 +2,9 @@
 //!
 //! ```vx-after
 //! before_main()
+//! let _2: i32 = main()
+//! after_main()
+//! return _2
 //! ```
 //!
 //! It is C's `main`. It sets the runtime up, calls the program's own `main` in whichever form that

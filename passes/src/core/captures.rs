@@ -1,10 +1,14 @@
 //! Lists the outer variables that each closure uses, and how it holds them.
 //!
 //! ```vx-before
-//! |amount: i32| -> void {
+//! closure#0 |amount: i32| -> void {
+//!   total += amount + fee;
+//! }
 //! ```
 //! ```vx-after
-//! [&mut total, fee] |amount: i32| -> void {
+//! closure#0 FnMut[fee, &mut total] |amount: i32| -> void {
+//!   total += amount + fee;
+//! }
 //! ```
 //!
 //! | The body | The closure holds |

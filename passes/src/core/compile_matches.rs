@@ -2,17 +2,24 @@
 //!
 //! ```vx-before
 //! match pair {
-//!   (0, _) | (_, false) => 0,
+//!   (0i32, _) | (_, false) => pair.0 * 2i32,
 //!   (n, true) => n,
 //! }
 //! ```
 //! ```vx-after
 //! join {
 //!   switch pair.0 {
-//!     0 => jump 'arm(),
-//!     _ => if pair.1 { let n = pair.0; n } else { jump 'arm() },
+//!     0i32 => jump 'arm(),
+//!     _ => if pair.1 {
+//!       let n: i32 = pair.0;
+//!       n
+//!     } else {
+//!       jump 'arm()
+//!     }
 //!   }
-//! } at 'arm() { 0 }
+//! } at 'arm() {
+//!   pair.0 * 2i32
+//! }
 //! ```
 //!
 //! Trying the arms one after another would test the same part many times. A decision tree tests

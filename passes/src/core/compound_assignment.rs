@@ -1,15 +1,11 @@
 //! Turns `+=` and its kin into plain assignments.
 //!
 //! ```vx-before
-//! total += n;
-//! counts[n % 8] += 1;
+//! counts[next(&mut calls)] += 5i32;
 //! ```
 //! ```vx-after
-//! total = total + n;
-//! {
-//!   let index = n % 8;
-//!   counts[index] = counts[index] + 1;
-//! }
+//! let _0: i32 = next(&mut calls);
+//! counts[_0] = counts[_0] + 5i32;
 //! ```
 //!
 //! The place is now written twice, so whatever it computes moves into temporaries and still runs

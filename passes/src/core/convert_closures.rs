@@ -1,10 +1,14 @@
 //! Gives each closure a struct for what it captures, and makes its body read them from there.
 //!
 //! ```vx-before
-//! [fee] |hours: i32| -> i32 { fee + hours }
+//! closure#0 Fn[fee] |hours: i32| -> i32 {
+//!   fee + hours
+//! }
 //! ```
 //! ```vx-after
-//! lambda(env: &main::closure#0, hours: i32) -> i32 { (*env).fee + hours } with main::closure#0 { fee: fee }
+//! main::closure#0 { fee: fee } with lambda(env: &main::closure#0, hours: i32) -> i32 {
+//!   (*env).fee + hours
+//! }
 //! ```
 //!
 //! The value of a closure is now just that struct, and its code is a *closed* lambda that mentions

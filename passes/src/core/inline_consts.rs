@@ -1,12 +1,22 @@
 //! Evaluates each const, and puts its value wherever it is named.
 //!
 //! ```vx-before
-//! const AREA : i32 = SIDE * SIDE;
-//! const SIDE : i32 = 1 << 3;
-//! fn is_full(n : i32) -> bool { n == AREA }
+//! pub const AREA() -> i32 {
+//!   const SIDE * const SIDE
+//! }
+//!
+//! pub const SIDE() -> i32 {
+//!   1i32 << 3i32
+//! }
+//!
+//! kept fn main() -> i32 {
+//!   const AREA
+//! }
 //! ```
 //! ```vx-after
-//! fn is_full(n : i32) -> bool { n == 64 }
+//! kept fn main() -> i32 {
+//!   64i32
+//! }
 //! ```
 //!
 //! A const is a function with no parameters. They are evaluated once each, those that others name

@@ -1,10 +1,10 @@
 //! Makes an arm that moves a part of a variable take the other parts too.
 //!
 //! ```vx-before
-//! Duo::Both(_, second) =>
+//! Duo::Both(_, second) => second.seat,
 //! ```
 //! ```vx-after
-//! Duo::Both(_1, second) =>
+//! Duo::Both(_0, second) => second.seat,
 //! ```
 //!
 //! In Vx such an arm owns the whole value, and drops it when the arm ends. Giving a name to each `_`

@@ -1,10 +1,16 @@
 //! Moves each lambda out to be a function of its own.
 //!
 //! ```vx-before
-//! lambda(env: &shifted::closure#0<T>, x: T) -> T {
+//! same::closure#0<T> {} with lambda(env: &same::closure#0<T>, x: T) -> T {
+//!   x
+//! }
 //! ```
 //! ```vx-after
-//! fn shifted::lambda#0<T>(env: &shifted::closure#0<T>, x: T) -> T
+//! same::closure#0<T> {}
+//!
+//! fn same::lambda#0<T>(env: &same::closure#0<T>, x: T) -> T {
+//!   x
+//! }
 //! ```
 //!
 //! A closed lambda mentions no variable of the function around it, so it can stand at the top level

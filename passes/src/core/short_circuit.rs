@@ -1,10 +1,14 @@
 //! Turns `&&` and `||` into `if`.
 //!
 //! ```vx-before
-//! let inside = low <= n && n < high;
+//! let divides: bool = n != 0i32 && 6i32 % n == 0i32;
 //! ```
 //! ```vx-after
-//! let inside = if low <= n { n < high } else { false };
+//! let divides: bool = if n != 0i32 {
+//!   6i32 % n == 0i32
+//! } else {
+//!   false
+//! };
 //! ```
 //!
 //! These two look like operators, but are control flow: the right operand runs only if the left

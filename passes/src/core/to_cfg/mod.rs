@@ -1,10 +1,22 @@
 //! Turns the tree into basic blocks, with a temporary for each value in between.
 //!
 //! ```vx-before
-//! if n < 0i32 {
+//! let size: i32 = if n < 0i32 {
+//!   -n
+//! } else {
+//!   n
+//! };
 //! ```
 //! ```vx-after
-//! if _1 { goto bb1 } else { goto bb2 }
+//!   let _0: bool = n < 0i32
+//!   if _0 goto bb1 else bb2
+//! bb1:
+//!   let size: i32 = -n
+//!   goto bb3
+//! bb2:
+//!   size = n
+//!   goto bb3
+//! bb3:
 //! ```
 //!
 //! The order of evaluation, which the tree only implied, is now written down. Each expression is

@@ -4,19 +4,15 @@
 //! println!("{} of {total:>4}", n + 1);
 //! ```
 //! ```vx-after
-//! match (&(n + 1), &total) {
-//!   (arg0#1, arg1#1) => {
-//!     let mut out#1 = $standard_output();
-//!     $write_display(&mut out#1, "", arg0#1);
-//!     $write_display(&mut $with_spec(&out#1, " ", ">", 4, -1), " of ", arg1#1);
-//!     $write_text(&mut out#1, "\n");
-//!   }
-//! }
+//! let mut out#1 = $standard_output();
+//! $write_display(&mut out#1, "", &(n + 1));
+//! $write_display(&mut $with_spec(&out#1, " ", ">", 4, -1), " of ", &total);
+//! $write_text(&mut out#1, "\n");
 //! ```
 //!
-//! The format string is read here, once, and the running program never sees it. The `match`
-//! evaluates every argument before anything is written, and keeps their temporaries alive. It is
-//! left out where that could make no difference, which is in most calls.
+//! The format string is read here, once, and the running program never sees it. Where it could make a
+//! difference, a `match` around these calls evaluates every argument before anything is written,
+//! and keeps their temporaries alive.
 
 use vx_ir::prim::UnaryOp;
 use vx_ir::surface::{Expr, ExprId, Form, FormatMacro, Function, Ident, Pat};
