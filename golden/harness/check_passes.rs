@@ -64,8 +64,9 @@ fn agrees(program: &Program) {
     program.expect(&ran);
 }
 
-/// One is too long, and the other calls a C function that the interpreter lacks.
-const NOT_CHECKED: [&str; 2] = ["monte_carlo", "unsafe_code_uses_raw_pointers_and_libc"];
+/// Two are too long, and the last calls a C function that the interpreter lacks.
+const NOT_CHECKED: [&str; 3] =
+    ["monte_carlo", "vec_sort_is_ordered_and_stable", "unsafe_code_uses_raw_pointers_and_libc"];
 
 /// The wrong passes edit `victim`. It is generic and has a closure and a `match`, so that every
 /// kind of state has some work to do.
