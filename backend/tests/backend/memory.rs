@@ -63,7 +63,7 @@ fn fields_lie_where_c_puts_them_and_follow_the_smallest_tag() {
 #[test]
 fn a_type_that_is_too_large_is_an_error() {
     let mut program = Program::new("");
-    let row = array(Ty::I32, u64::MAX);
+    let row = (0..3).fold(Ty::I32, |element, _| array(element, 1 << 30));
     program.main(|f| {
         let inner = f.bind(row, Rvalue::Repeat(int(0)));
         f.bind(Ty::tuple([row, row]), construct([copy(inner), copy(inner)]));

@@ -42,7 +42,11 @@ impl Case {
             return f.check(copy(is_nan), Operand::scalar(true.into(), Prim::Bool));
         }
         // As bits, because `0.0 == -0.0`.
-        let bits = if self.result == Prim::F32 { Prim::U32 } else { Prim::U64 };
+        let bits = match self.result.bits() {
+            16 => Prim::U16,
+            32 => Prim::U32,
+            _ => Prim::U64,
+        };
         let shared = Mutability::Shared;
         let address = f.bind(ty.reference(shared), Rvalue::Borrow(shared, actual.into()));
         let cast = f.bind(Ty::prim(bits).pointer(shared), Rvalue::Cast(copy(address)));

@@ -194,7 +194,9 @@ impl<'a> Namer<'a, '_> {
             signature: Signature { params: Tys::EMPTY, result: Ty::VOID },
         };
         self.syntax.functions.push(it);
-        self.decls.functions.push(decl)
+        let id = self.decls.functions.push(decl);
+        self.decls.tests.extend(it.attributes.test.then_some(id));
+        id
     }
 }
 
