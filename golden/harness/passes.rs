@@ -22,10 +22,10 @@ pub fn tests() -> Vec<Trial> {
     let mut tests = trials![each_folder_is_named_after_a_pass];
     for step in Pipeline::full().steps {
         let pass = step.pass.name;
-        tests.push(trial(format!("pass::{pass}::is_shown"), move || is_shown(step)));
+        tests.push(trial(format!("passes/{pass}::is_shown"), move || is_shown(step)));
         for input in inputs(step) {
             let claim = input.file_stem().expect("it was listed").display().to_string();
-            tests.push(trial(format!("pass::{pass}::{claim}"), move || holds(step, &input)));
+            tests.push(trial(format!("passes/{pass}::{claim}"), move || holds(step, &input)));
         }
     }
     tests
@@ -119,8 +119,8 @@ fn status(request: &Request, state: usize, program: &Snapshot) -> u8 {
 /// Some golden shows the pass at work, and has the example of the pass's own comment in it.
 fn is_shown(step: Step) {
     let (pass, example) = (step.pass.name, ["-before", "-after"].map(|side| example(step, side)));
-    let mut all = inputs(step).into_iter().map(|input| Applied::new(step, &input));
-    let mut working = all.by_ref().filter(|it| !it.effect(step).is_empty()).peekable();
+    let all = inputs(step).into_iter().map(|input| Applied::new(step, &input));
+    let mut working = all.filter(|it| !it.effect(step).is_empty()).peekable();
     let advice = "docs/testing.md says how to add one";
     assert!(working.peek().is_some(), "nothing in {FOLDER}/{pass} shows it at work; {advice}");
 

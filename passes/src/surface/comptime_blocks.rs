@@ -1,10 +1,14 @@
 //! Turns each `comptime` block into a closure, and a call that is marked to run while compiling.
 //!
 //! ```vx-before
-//! comptime { gcd(84, 36) }
+//! comptime {
+//!   gcd(84, 36)
+//! }
 //! ```
 //! ```vx-after
-//! $at_compile_time(|| { gcd(84, 36) })
+//! $at_compile_time(|| {
+//!   gcd(84, 36)
+//! })
 //! ```
 //!
 //! From here to Cfg, nothing needs to know of `comptime`. The block is checked like any closure, its
