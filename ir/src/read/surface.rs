@@ -110,16 +110,17 @@ fn take_homes(all: &[Token], dump: FileId) -> Result<(Vec<Token>, Vec<Home>), Di
 fn sections(tokens: &[Token], dump: FileId) -> Result<Vec<Section>, Diagnostic> {
     let state = State::of_dump(tokens, end_of(tokens, dump));
     let position = |input: Input| tokens.len() - input.tokens().len();
-    let up_to_header = |input| Input::skip_until(input, at_header);
 
-    let mut input = up_to_header(state.input());
+    // `skip_until` has no closure around it on purpose. When one `Input` is given to two closures,
+    // optimised code from rustc 1.95 can let the second see what the first did to its copy.
+    let mut input = state.input().skip_until(at_header);
     let (span, first) = (Span { file: dump, start: 0, end: 0 }, 0..position(input));
     let unnamed =
         Section { path: ENTRY_PATH.into(), package: Package::Program, span, tokens: first };
     let mut sections = Vec::new();
     while !input.at_close() {
         let (start, (package, path)) = header(input).map_err(|error| explain(input, error))?;
-        let (span, end) = (input.peek().span, up_to_header(start));
+        let (span, end) = (input.peek().span, start.skip_until(at_header));
         sections.push(Section { path, package, span, tokens: position(start)..position(end) });
         input = end;
     }
