@@ -107,9 +107,19 @@ fn reads_back(program: &Program, wanted: impl Fn((usize, usize)) -> bool) {
         fragment.iter().for_each(|text| prints_the_same(stage, text, &Filter::default()));
         scratch.write("resumed.vxir", &resumable);
         let (_, resumed) = dumps(&scratch.path("resumed.vxir"), |_| false);
-        let (header, difference) = (resumable.lines().next(), dump::diff(&straight, &resumed));
+        // A drop is placed at the end of its scope, and a Core dump only says where things start.
+        let compared = if stage == Stage::Core { without_positions } else { str::to_owned };
+        let difference = dump::diff(&compared(&straight), &compared(&resumed));
+        let header = resumable.lines().next();
         assert!(difference.is_empty(), "other MLIR from {header:?}:\n{difference}");
     }
+}
+
+fn without_positions(mlir: &str) -> String {
+    let code: String = mlir.split_inclusive('\n').filter(|it| !it.starts_with("#loc")).collect();
+    let mut pieces = code.split(" loc(");
+    let first = pieces.next();
+    first.into_iter().chain(pieces.filter_map(|it| Some(it.split_once(')')?.1))).collect()
 }
 
 fn prints_the_same(stage: Stage, text: &str, filter: &Filter) {

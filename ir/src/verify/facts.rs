@@ -86,9 +86,6 @@ fn refuters(fact: Fact) -> Vec<Refuter> {
         Fact::NoLogicOperators => core_form!(ExprKind::Logic(..)),
         Fact::NoCompoundAssignment => core_form!(ExprKind::CompoundAssign(..)),
 
-        // This one changes what a division, an index or a cast means, and not how it looks. A
-        // check that was proved needless and removed cannot be told from one that was forgotten.
-        // Only running the program can refute it.
         Fact::ComptimeOutlined => vec![Refuter::Cfg(
             |decls, function, body| {
                 !decls.functions[function].is_comptime()
@@ -96,6 +93,9 @@ fn refuters(fact: Fact) -> Vec<Refuter> {
             },
             |_, _, _| false,
         )],
+        // This one changes what a division, an index or a cast means, and not how it looks. A
+        // check that was proved needless and removed cannot be told from one that was forgotten.
+        // Only running the program can refute it.
         Fact::NoImplicitChecks => Vec::new(),
         // That a `drop` finds a value is for the interpreter to see. That scopes are gone shows here.
         Fact::ExactDrops => {
