@@ -49,7 +49,11 @@ fn run(program: &mut Program, cx: &mut Cx) {
     let decls = &*program.decls;
     let (types, instances) = (Ownership::new(Solver::new(decls, &[])), decls.instances());
     let mut glue = Glue { decls, types, instances, functions: IndexMap::default() };
-    for body in program.bodies.values_mut().flatten() {
+    // Not in the order of their ids, which differ in a program that was read from a dump.
+    let mut functions: Vec<_> = program.functions().map(|(id, _)| id).collect();
+    decls.sort_functions(&mut functions);
+    for id in functions {
+        let body = program.bodies[id].as_mut().expect("only those with bodies were listed");
         if body.statements().any(|statement| matches!(statement.value, Rvalue::Drop(_))) {
             glue.replace_drops(Arc::make_mut(body));
         }

@@ -33,11 +33,12 @@ impl Writer {
                 self.text("fn").arguments(params, Self::ty).text(" -> ").ty(result)
             }
             TypeKind::DynFn(params, result) => {
-                // Two bars that touch are one token.
-                let starts_with_bar =
-                    matches!(params[..], [Type { kind: TypeKind::DynFn(..), .. }, ..]);
-                self.text("|").text_if(starts_with_bar, " ");
-                self.separated(", ", params, Self::ty).text("| -> ").ty(result)
+                // The bar that opens a parameter's own type would be read as closing this list.
+                self.text("|").separated(", ", params, |out, param| {
+                    let has_bars = matches!(param.kind, TypeKind::DynFn(..));
+                    out.text_if(has_bars, "(").ty(param).text_if(has_bars, ")")
+                });
+                self.text("| -> ").ty(result)
             }
             TypeKind::Impl(bounds) => self.text("impl ").separated(" + ", bounds, Self::path),
         }
