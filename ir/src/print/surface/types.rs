@@ -36,7 +36,7 @@ impl Writer {
                 // The bar that opens a parameter's own type would be read as closing this list.
                 self.text("|").separated(", ", params, |out, param| {
                     let has_bars = matches!(param.kind, TypeKind::DynFn(..));
-                    out.text_if(has_bars, "(").ty(param).text_if(has_bars, ")")
+                    out.at(param.span).text_if(has_bars, "(").ty(param).text_if(has_bars, ")")
                 });
                 self.text("| -> ").ty(result)
             }
