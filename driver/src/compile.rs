@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use vx_ir::cfg::Rvalue;
-use vx_ir::decls::MissingLang;
+use vx_ir::decls::{Decls, FnId, MissingLang};
 use vx_ir::print::Filter;
+use vx_ir::remark::Remark;
 use vx_ir::{Diagnostic, Sources};
 use vx_passes::pass::Cx;
 
@@ -33,7 +34,9 @@ pub struct Request {
     pub steps: usize,
     /// The states that the watcher gets. State 0 is the source, and state `n` follows step `n - 1`.
     pub watched: Vec<usize>,
-    /// What is printed of the back end's states.
+    /// The steps whose remarks are wanted.
+    pub remarked: Vec<usize>,
+    /// What is printed of the back end's states, and which functions the remarks are about.
     pub filter: Filter,
     pub verify_each: bool,
     pub timed: bool,
@@ -57,7 +60,17 @@ pub struct Outcome {
     pub times: Vec<Duration>,
     /// For each step, the sums of what it counted. Empty unless the request is timed.
     pub counters: Vec<BTreeMap<&'static str, usize>>,
+    /// In the order of their steps, and then of their functions.
+    pub remarks: Vec<Remarked>,
     pub result: Result<Built, Failure>,
+}
+
+/// A remark, with the step that made it and the function that it is about, as a dump names it.
+#[derive(Clone, Debug)]
+pub struct Remarked {
+    pub step: usize,
+    pub function: String,
+    pub remark: Remark,
 }
 
 #[derive(Default)]
@@ -104,6 +117,7 @@ impl Request {
             start: 0,
             steps,
             watched,
+            remarked: Vec::new(),
             filter,
             verify_each: false,
             timed: false,
@@ -130,7 +144,9 @@ pub fn compile(path: &Path, request: &Request, watcher: &mut Watcher) -> Outcome
     let times =
         runner.nanoseconds.into_iter().map(|it| Duration::from_nanos(it.into_inner())).collect();
     let counters = runner.counters.into_iter().flat_map(Mutex::into_inner).collect();
-    Outcome { sources, diagnostics, times, counters, result }
+    let mut remarks = runner.remarks.into_inner().expect("adding cannot panic");
+    remarks.sort_by_key(|it| it.step);
+    Outcome { sources, diagnostics, times, counters, remarks, result }
 }
 
 fn start(path: &Path, request: &Request) -> Result<(Cx, rayon::ThreadPool), String> {
@@ -140,9 +156,7 @@ fn start(path: &Path, request: &Request) -> Result<(Cx, rayon::ThreadPool), Stri
         .map_err(|why| format!("cannot read `{}`: {why}", shown.escape_debug()))?;
     let mut sources = Sources::default();
     let entry = sources.add(shown, &text);
-    let (diagnostics, counts) = Default::default();
-    let cx = Cx { config: request.config.clone(), sources, entry, diagnostics, counts };
-    Ok((cx, threads(request)?))
+    Ok((Cx::new(request.config.clone(), sources, entry), threads(request)?))
 }
 
 fn has_own_mlir(program: &vx_ir::cfg::Program) -> bool {
@@ -165,13 +179,15 @@ pub(crate) struct Runner<'a> {
     pub request: &'a Request,
     nanoseconds: Vec<AtomicU64>,
     counters: Vec<Mutex<BTreeMap<&'static str, usize>>>,
+    remarks: Mutex<Vec<Remarked>>,
 }
 
 impl<'a> Runner<'a> {
     pub(crate) fn new(request: &'a Request) -> Runner<'a> {
         let steps = request.pipeline.steps.iter();
         let nanoseconds = steps.clone().map(|_| 0.into()).collect();
-        Runner { request, nanoseconds, counters: steps.map(|_| Mutex::default()).collect() }
+        let counters = steps.map(|_| Mutex::default()).collect();
+        Runner { request, nanoseconds, counters, remarks: Mutex::default() }
     }
 
     fn run(&self, cx: &mut Cx, watcher: &mut Watcher) -> Result<Built, Failure> {
@@ -226,6 +242,18 @@ impl<'a> Runner<'a> {
         for (name, count) in counts.drain(..).filter(|_| self.request.timed) {
             *self.counters[step].lock().expect("adding cannot panic").entry(name).or_default() +=
                 count;
+        }
+    }
+
+    /// Where a step puts its remarks, if they are wanted.
+    pub(crate) fn notebook<T>(&self, step: usize) -> Option<Vec<T>> {
+        self.request.remarked.contains(&step).then(Vec::new)
+    }
+
+    pub(crate) fn keep_remark(&self, step: usize, decls: &Decls, function: FnId, remark: Remark) {
+        if self.request.filter.shows(decls, function) {
+            let remarked = Remarked { step, function: decls.show(function).to_string(), remark };
+            self.remarks.lock().expect("adding cannot panic").push(remarked);
         }
     }
 

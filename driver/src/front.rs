@@ -116,7 +116,13 @@ impl Front<'_> {
                 program = Ir::Core(self.whole(step, |cx| pass(std::mem::take(it), cx))?);
             }
             (Run::CoreProgram(pass), Ir::Core(it)) => self.whole(step, |cx| pass(it, cx))?,
-            (Run::CfgProgram(pass), Ir::Cfg(it)) => self.whole(step, |cx| pass(it, cx))?,
+            (Run::CfgProgram(pass), Ir::Cfg(it)) => {
+                self.cx.remarks = self.runner.notebook(step);
+                self.whole(step, |cx| pass(it, cx))?;
+                for (function, remark) in self.cx.remarks.take().into_iter().flatten() {
+                    self.runner.keep_remark(step, &it.decls, function, remark);
+                }
+            }
 
             (Run::SurfaceFunction(_), Ir::Surface(it)) => self.surface_functions(it, steps)?,
             (Run::CoreFunction(_) | Run::CoreCheck(_), Ir::Core(it)) => {
@@ -218,29 +224,30 @@ impl Front<'_> {
         steps: Range<usize>,
         apply: impl Fn(Run, &mut F, &mut FnCx) + Sync,
     ) -> Result<Vec<(FnId, F)>, Failure> {
+        // Before `declare` there are no declarations to filter by.
+        let filter = &self.runner.request.filter;
+        let is_shown = |it| decls.functions.is_valid(it) && filter.shows(decls, it);
         let run_one = |(function, body): &mut (FnId, F)| {
-            let (config, sources, function) = (&self.cx.config, &self.cx.sources, *function);
-            let mut cx = FnCx {
-                config,
-                sources,
-                decls,
-                function,
-                diagnostics: Vec::new(),
-                counts: Vec::new(),
-            };
+            let (function, mut remarks) = (*function, Vec::new());
+            let mut cx = FnCx::new(&self.cx.config, &self.cx.sources, decls, function);
             for step in steps.clone().filter(|_| !self.failed.contains(function)) {
+                cx.remarks = self.runner.notebook(step).filter(|_| is_shown(function));
                 let outcome = self.runner.work(step, || apply(self.run_of(step), body, &mut cx));
                 outcome.map_err(|bug| bug.inside(name_of(function)))?;
                 self.runner.tally(step, &mut cx.counts);
+                remarks.extend(cx.remarks.take().into_iter().flatten().map(|it| (step, it)));
                 if cx.diagnostics.iter().any(Diagnostic::is_error) {
-                    return Ok((cx.diagnostics, Some(step)));
+                    return Ok((cx.diagnostics, remarks, Some(step)));
                 }
             }
-            Ok((cx.diagnostics, None))
+            Ok((cx.diagnostics, remarks, None))
         };
         let reports: Vec<Result<_, Failure>> = functions.par_iter_mut().map(run_one).collect();
         for (&(function, _), report) in functions.iter().zip(reports) {
-            let (diagnostics, failed_at) = report?;
+            let (diagnostics, remarks, failed_at) = report?;
+            for (step, remark) in remarks {
+                self.runner.keep_remark(step, decls, function, remark);
+            }
             self.cx.diagnostics.extend(diagnostics);
             if let Some(step) = failed_at {
                 self.failed.insert(function);

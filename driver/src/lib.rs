@@ -14,7 +14,7 @@ mod reproducer;
 mod resume;
 pub mod testing;
 
-pub use compile::{Built, Failure, Outcome, Request, Watcher, compile};
+pub use compile::{Built, Failure, Outcome, Remarked, Request, Watcher, compile};
 pub use dump::{Ir, Snapshot};
 pub use options::{BuildOptions, arguments, quote};
 pub use pipeline::{Action, Pipeline, Step};

@@ -218,7 +218,7 @@ fn never_return_from(name: &str, body: &mut cfg::Body, cx: &FnCx) {
     let spin = body.add_block(origin);
     for block in body.blocks.values_mut() {
         if let Terminator::Return(_) | Terminator::Unreachable = block.terminator {
-            block.terminator = Terminator::Goto(spin);
+            block.terminator = Terminator::goto(spin);
         }
     }
 }

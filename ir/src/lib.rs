@@ -38,6 +38,7 @@ pub mod prim;
 pub mod print;
 pub mod program;
 pub mod read;
+pub mod remark;
 pub mod source;
 pub mod surface;
 pub mod syntax;

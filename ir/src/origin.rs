@@ -4,6 +4,9 @@ use crate::Span;
 
 /// The source text that a node stands for. Every expression, statement and terminator has one,
 /// and a node that a pass builds inherits it from the node it replaces.
+///
+/// There is no chain of inlined calls. Library code that is inlined into the program's own takes the
+/// origin of the call, and any other inlined code keeps its own, which may be in another file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Origin {
     pub span: Span,

@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use vx_ir::decls::{Decls, FnDecl, FnId};
+use vx_ir::remark::Remark;
 use vx_ir::source::FileId;
 use vx_ir::traits::Solver;
 use vx_ir::{Diagnostic, Fact, Sources, cfg, core, surface};
 
 /// What most passes need.
 pub mod prelude {
+    pub use vx_ir::remark::{Remark, Verdict};
     pub use vx_ir::tree::{Builder, Node};
     pub use vx_ir::{Code, Diagnostic, EntityRef, Fact, Lang, Span, Sugar, Symbol};
 
@@ -66,6 +68,8 @@ pub enum Run {
 pub struct Config {
     /// From 0 to 3.
     pub opt_level: u8,
+    /// `-Os`: small code matters more than fast code.
+    pub prefers_size: bool,
     /// Check every function that is loaded, not only those that the program reaches.
     pub check_all: bool,
     /// Build for C to link with: the entry file's `pub` functions get their bare names.
@@ -147,9 +151,15 @@ pub struct Cx {
     pub diagnostics: Vec<Diagnostic>,
     /// What the pass has counted, for `--stats`. Counts of one name are added up.
     pub counts: Vec<(&'static str, usize)>,
+    /// `None` unless someone wants to hear what the pass has to say, and of which function.
+    pub remarks: Option<Vec<(FnId, Remark)>>,
 }
 
 impl Cx {
+    pub fn new(config: Config, sources: Sources, entry: FileId) -> Cx {
+        Cx { config, sources, entry, diagnostics: Vec::new(), counts: Vec::new(), remarks: None }
+    }
+
     /// After an error, the pipeline stops when this pass ends.
     pub fn report(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);
@@ -166,9 +176,27 @@ pub struct FnCx<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// What the pass has counted, for `--stats`. Counts of one name are added up.
     pub counts: Vec<(&'static str, usize)>,
+    /// `None` unless someone wants to hear what the pass has to say of this function.
+    pub remarks: Option<Vec<Remark>>,
 }
 
 impl<'a> FnCx<'a> {
+    pub fn new(config: &'a Config, sources: &'a Sources, decls: &'a Decls, function: FnId) -> Self {
+        let (diagnostics, counts, remarks) = Default::default();
+        FnCx { config, sources, decls, function, diagnostics, counts, remarks }
+    }
+
+    pub fn wants_remarks(&self) -> bool {
+        self.remarks.is_some()
+    }
+
+    /// The remark is made only if someone wants it.
+    pub fn remark(&mut self, make: impl FnOnce() -> Remark) {
+        if let Some(remarks) = &mut self.remarks {
+            remarks.push(make());
+        }
+    }
+
     /// After an error in Core or Cfg, no other pass sees this function.
     pub fn report(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);

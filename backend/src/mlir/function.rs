@@ -198,7 +198,7 @@ impl<'c> Function<'_, 'c> {
         let mut edges_into = SecondaryMap::<BlockId, u32>::with_capacity(self.body.blocks.len());
         for terminator in order.iter().map(|&block| &self.body.blocks[block].terminator) {
             // A block needs a label if it is the target of a choice, or of two plain jumps.
-            let weight = if let Terminator::Goto(_) = terminator { 1 } else { 2 };
+            let weight = if let Terminator::Goto(..) = terminator { 1 } else { 2 };
             terminator.successors().for_each(|&next| edges_into[next] += weight);
         }
         self.blocks[BlockId::ENTRY] = Some(self.entry);
@@ -232,7 +232,7 @@ impl<'c> Function<'_, 'c> {
 
     fn terminator(&mut self, terminator: &Terminator) {
         match *terminator {
-            Terminator::Goto(next) => match self.blocks[next] {
+            Terminator::Goto(next, _) => match self.blocks[next] {
                 Some(label) => self.items.build.jump(label, &[]),
                 None => self.blocks[next] = Some(self.items.build.block),
             },

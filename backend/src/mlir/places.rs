@@ -20,6 +20,11 @@ impl<'c> Function<'_, 'c> {
         match operand {
             Operand::Copy(place) | Operand::Move(place) => self.read(place, ty),
             Operand::Constant(constant, ty) => self.items.constant(constant, *ty),
+            Operand::Undefined(_) => match self.items.repr(ty) {
+                Repr::Nothing => None,
+                Repr::Scalar(ty) => Some(self.items.build.value("llvm.mlir.undef", &[], &[], ty)),
+                Repr::Memory => Some(self.allocate(ty)),
+            },
         }
     }
 

@@ -1,6 +1,6 @@
 //! Statements, and the building of structs, variants and arrays.
 
-use melior::ir::BlockLike;
+use melior::ir::{BlockLike, ValueLike};
 use smallvec::SmallVec;
 use vx_ir::cfg::{Operand, Place, Rvalue, Statement};
 use vx_ir::decls::{Intrinsic, VariantId};
@@ -63,6 +63,10 @@ impl<'c> Function<'_, 'c> {
             Rvalue::Cast(operand) => {
                 let (value, from) = (self.scalar(operand), self.type_of(operand).as_prim());
                 operators::cast_or_address(&self.items.build, value, from, ty.as_prim())
+            }
+            Rvalue::Select(all) => {
+                let all = all.each_ref().map(|it| self.scalar(it));
+                self.items.build.value("llvm.select", &all, &[], all[1].r#type())
             }
             Rvalue::Drop(_) | Rvalue::End(_) => unreachable!("drops are calls by now"),
             Rvalue::Use(_) | Rvalue::Repeat(_) | Rvalue::Erase(_) => {

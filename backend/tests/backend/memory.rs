@@ -111,7 +111,7 @@ fn a_callee_cannot_change_an_argument_that_a_loop_passes_again() {
         let argument = f.bind(pair(), construct([int(5), int(6)]));
         let rounds = f.bind(Ty::I32, Rvalue::Use(int(0)));
         let (again, done) = (f.new_block(), f.new_block());
-        f.end(Terminator::Goto(again), again);
+        f.end(Terminator::goto(again), again);
         let seen = f.call(spoil, [copy(argument)]);
         f.check(copy(seen), int(5));
         f.assign(rounds, Rvalue::Binary(BinaryOp::Add, copy(rounds), int(1)));

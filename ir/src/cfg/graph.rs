@@ -66,8 +66,7 @@ impl Body {
 impl Block {
     /// Moves the block out, and leaves an empty one that ends in `Unreachable`.
     pub fn take(&mut self) -> Block {
-        let (statements, terminator) = (Vec::new(), Terminator::Unreachable);
-        std::mem::replace(self, Block { statements, terminator, origin: self.origin })
+        std::mem::replace(self, Block::new(Vec::new(), Terminator::Unreachable, self.origin))
     }
 }
 

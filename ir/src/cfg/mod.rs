@@ -4,11 +4,13 @@
 //! match exactly: after something of type `!`, the block ends in `Unreachable`.
 
 mod graph;
+mod values;
 mod visit;
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+pub use values::{Definition, Values};
 pub use visit::Access;
 
 use crate::decls::{Callee, Decls, VariantId};
@@ -41,6 +43,8 @@ pub struct Body {
 
 #[derive(Clone, Debug)]
 pub struct Block {
+    /// They get their values from the `Goto` that comes here. A block with any has no other way in.
+    pub params: Vec<LocalId>,
     pub statements: Vec<Statement>,
     pub terminator: Terminator,
     /// The terminator's.
@@ -81,6 +85,8 @@ pub enum Operand {
     /// The place has a type that is not `Copy`.
     Move(Place),
     Constant(Constant, Ty),
+    /// What a local holds before it is set. It may be copied, and nothing else.
+    Undefined(Ty),
 }
 
 #[derive(Clone, Debug)]
@@ -99,6 +105,8 @@ pub enum Rvalue {
     /// As [`crate::prim::cast`] defines it, or from a reference, pointer or integer to a pointer,
     /// or from a pointer to a reference.
     Cast(Operand),
+    /// The second operand if the first is true, and else the third. They are numbers or pointers.
+    Select(Box<[Operand; 3]>),
     /// The number of the variant that an enum holds, as a `u32`.
     Tag(Place),
     /// Makes a `|A| -> R` out of a reference to anything callable, until `lower-callables`.
@@ -116,13 +124,33 @@ pub enum Rvalue {
 
 #[derive(Clone, Debug)]
 pub enum Terminator {
-    Goto(BlockId),
+    /// With an argument for each parameter of the block. All are read before any is written.
+    Goto(BlockId, Vec<Operand>),
     If(Operand, BlockId, BlockId),
     /// On an integer. The last block is for all other values.
     Switch(Operand, Vec<(Scalar, BlockId)>, BlockId),
     Return(Operand),
     /// Control never gets here.
     Unreachable,
+}
+
+impl Terminator {
+    /// A jump to a block with no parameters.
+    pub fn goto(target: BlockId) -> Terminator {
+        Terminator::Goto(target, Vec::new())
+    }
+}
+
+impl Block {
+    pub fn new(statements: Vec<Statement>, terminator: Terminator, origin: Origin) -> Block {
+        Block { params: Vec::new(), statements, terminator, origin }
+    }
+}
+
+impl From<LocalId> for Operand {
+    fn from(local: LocalId) -> Operand {
+        Operand::Copy(local.into())
+    }
 }
 
 impl From<LocalId> for Place {
@@ -169,8 +197,13 @@ impl Operand {
     pub fn place(&self) -> Option<&Place> {
         match self {
             Operand::Copy(place) | Operand::Move(place) => Some(place),
-            Operand::Constant(..) => None,
+            Operand::Constant(..) | Operand::Undefined(_) => None,
         }
+    }
+
+    /// The local, if the operand reads all of it.
+    pub fn as_local(&self) -> Option<LocalId> {
+        self.place()?.as_local()
     }
 
     pub fn as_scalar(&self) -> Option<Scalar> {
@@ -193,11 +226,7 @@ impl Body {
 
     /// Adds an empty block that ends in `Unreachable`.
     pub fn add_block(&mut self, origin: Origin) -> BlockId {
-        self.blocks.push(Block {
-            statements: Vec::new(),
-            terminator: Terminator::Unreachable,
-            origin,
-        })
+        self.blocks.push(Block::new(Vec::new(), Terminator::Unreachable, origin))
     }
 
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {
@@ -230,7 +259,7 @@ impl Body {
     pub fn operand_type(&self, operand: &Operand, decls: &Decls) -> Ty {
         match operand {
             Operand::Copy(place) | Operand::Move(place) => self.place_type(place, decls),
-            Operand::Constant(_, ty) => *ty,
+            Operand::Constant(_, ty) | Operand::Undefined(ty) => *ty,
         }
     }
 }

@@ -23,6 +23,7 @@ macro_rules! walkers {
                     Function(_) | Borrow(..) | Tag(_) | Drop(_) | End(_) => {}
                     Use(a) | Repeat(a) | Unary(_, a) | Cast(a) | Erase(a) => f(a),
                     Binary(_, a, b) => [a, b].into_iter().for_each(f),
+                    Select(all) => (& $($mut)? **all).into_iter().for_each(f),
                     Construct(_, all) | Call(_, all) | Mlir(_, all) => all.into_iter().for_each(f),
                     Invoke(a, rest) => [a].into_iter().chain(rest).for_each(f),
                 }
@@ -53,16 +54,18 @@ macro_rules! walkers {
         }
 
         impl Terminator {
-            pub fn $operands(& $($mut)? self, f: impl FnOnce(& $($mut)? Operand)) {
+            pub fn $operands(& $($mut)? self, mut f: impl FnMut(& $($mut)? Operand)) {
                 use Terminator::*;
-                if let If(a, ..) | Switch(a, ..) | Return(a) = self {
-                    f(a);
+                match self {
+                    If(a, ..) | Switch(a, ..) | Return(a) => f(a),
+                    Goto(_, all) => all.into_iter().for_each(f),
+                    Unreachable => {}
                 }
             }
 
             pub fn $successors(& $($mut)? self) -> impl Iterator<Item = & $($mut)? BlockId> {
                 let (cases, others) = match self {
-                    Terminator::Goto(next) => (None, [Some(next), None]),
+                    Terminator::Goto(next, _) => (None, [Some(next), None]),
                     Terminator::If(_, yes, no) => (None, [Some(yes), Some(no)]),
                     Terminator::Switch(_, cases, other) => (Some(cases), [Some(other), None]),
                     Terminator::Return(_) | Terminator::Unreachable => (None, [None, None]),
@@ -80,11 +83,12 @@ macro_rules! walkers {
                 self.terminator.$operands(f);
             }
 
+            /// The block's own parameters are not places, and are left out.
             pub fn $places(& $($mut)? self, mut f: impl FnMut(& $($mut)? Place, Access)) {
                 for statement in & $($mut)? self.statements {
                     statement.$places(&mut f);
                 }
-                self.terminator.$operands(|operand| operand.$places(f));
+                self.terminator.$operands(|operand| operand.$places(&mut f));
             }
         }
     };
@@ -130,7 +134,7 @@ impl Body {
         }
         for block in self.blocks.values_mut() {
             block.for_each_operand_mut(|operand| {
-                if let Operand::Constant(_, ty) = operand {
+                if let Operand::Constant(_, ty) | Operand::Undefined(ty) = operand {
                     *ty = f(*ty);
                 }
             });

@@ -13,7 +13,8 @@
 //! ```
 //!
 //! A local has its `let` and its type at the first line that assigns all of it. A local that
-//! nothing mentions is not shown.
+//! nothing mentions is not shown. A block may have parameters, as in `bb1(i: i32):`, and a jump to it
+//! has arguments, as in `goto bb1(0i32)`.
 
 use super::Filter;
 use super::needed::Needed;
@@ -39,11 +40,12 @@ impl Printable for Body {
             statement.value.callee().into_iter().for_each(|callee| needed.callee(callee));
         }
         for block in self.blocks.values() {
+            needed.types(block.params.iter().filter_map(|&it| Some(self.locals.get(it)?.ty)));
             block.for_each_place(|place, _| {
                 needed.types(place.locals().filter_map(|local| Some(self.locals.get(local)?.ty)));
             });
             block.for_each_operand(|operand| {
-                if let Operand::Constant(_, ty) = operand {
+                if let Operand::Constant(_, ty) | Operand::Undefined(ty) = operand {
                     needed.types([*ty]);
                 }
             });
@@ -61,6 +63,7 @@ impl Printable for Body {
 fn parameters(body: &Body) -> EntitySet<LocalId> {
     let mut set = EntitySet::new();
     set.extend(body.params());
+    set.extend(body.blocks.values().flat_map(|block| &block.params).copied());
     set
 }
 
@@ -89,7 +92,11 @@ impl Printer<'_, Body> {
         let mut declared = parameters(self.body);
         for (id, block) in &self.body.blocks {
             self.new_line();
-            put!(self, "bb{}:", id.index());
+            put!(self, "bb{}", id.index());
+            if !block.params.is_empty() {
+                self.list(("(", ")"), block.params.iter().copied(), Self::binder);
+            }
+            self.text(":");
             self.indented(|this| {
                 for statement in &block.statements {
                     this.new_line();
@@ -148,6 +155,7 @@ impl Printer<'_, Body> {
                 self.operand(operand);
                 put!(self, " as {}", self.speller.show(ty));
             }
+            Rvalue::Select(all) => self.list(("select!(", ")"), all.iter(), Self::operand),
             Rvalue::Drop(place) => self.list(("drop!(", ")"), [place], Self::place),
             Rvalue::End(place) => self.list(("end!(", ")"), [place], Self::place),
             Rvalue::Tag(place) => self.list(("tag!(", ")"), [place], Self::place),
@@ -168,7 +176,12 @@ impl Printer<'_, Body> {
 
     fn terminator(&mut self, terminator: &Terminator) {
         match terminator {
-            Terminator::Goto(next) => put!(self, "goto bb{}", next.index()),
+            Terminator::Goto(next, arguments) => {
+                put!(self, "goto bb{}", next.index());
+                if !arguments.is_empty() {
+                    self.list(("(", ")"), arguments, Self::operand);
+                }
+            }
             Terminator::If(condition, yes, no) => {
                 self.text("if ");
                 self.operand(condition);
@@ -206,6 +219,10 @@ impl Printer<'_, Body> {
             }
             Operand::Constant(constant, ty) => {
                 self.constant(constant, *ty);
+                *ty
+            }
+            Operand::Undefined(ty) => {
+                put!(self, "undefined!({})", self.speller.show(*ty));
                 *ty
             }
         }

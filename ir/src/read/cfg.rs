@@ -65,7 +65,16 @@ impl Readable for Body {
 
 fn at_label(input: Input) -> bool {
     let is_binder = matches!(input.previous().kind, Kind::Let | Kind::Mut);
-    input.kind() == Kind::Name && input.nth(1).kind == Kind::Colon && !is_binder
+    input.kind() == Kind::Name && after_label(input).kind() == Kind::Colon && !is_binder
+}
+
+fn has_list(label: Input) -> bool {
+    touches(label.skip(1), Kind::OpenParen)
+}
+
+/// Skips the name of a block, and its parameters.
+fn after_label(label: Input) -> Input {
+    if has_list(label) { label.skip(1).skip_tree() } else { label.skip(1) }
 }
 
 fn is_same_line(input: Input) -> bool {
@@ -99,9 +108,19 @@ impl<'a> Cfg<'_> {
             if at_label(input) && labels.insert(input.peek().text, next).is_some() {
                 return fail(defined_twice(input.peek().text, input.peek().span));
             }
+            if at_label(input) {
+                self.block_params(input)?;
+            }
             input = input.skip_tree();
         }
         Ok((input, ()))
+    }
+
+    fn block_params(&self, label: Input<'a>) -> Parsed<'a, Vec<LocalId>> {
+        match has_list(label) {
+            true => parenthesised(|it| self.binder(it)).parse(label.skip(1)),
+            false => Ok((label.skip(1), Vec::new())),
+        }
     }
 
     /// The type that one of the verifier's rules gives.
@@ -113,7 +132,8 @@ impl<'a> Cfg<'_> {
         if !at_label(input) {
             return fail(input.expected(Code::ExpectedName, "the label of a block"));
         }
-        let (mut input, mut statements) = (input.skip(2), Vec::new());
+        let (colon, params) = self.block_params(input)?;
+        let (mut input, mut statements) = (colon.skip(1), Vec::new());
         while !at_terminator(input) {
             if at_label(input) || input.at_close() {
                 return fail(
@@ -126,7 +146,8 @@ impl<'a> Cfg<'_> {
             input = rest;
         }
         let (end, terminator) = self.terminator(input)?;
-        Ok((end_of_line(end)?.0, Block { statements, terminator, origin: self.origin(input, end) }))
+        let origin = self.origin(input, end);
+        Ok((end_of_line(end)?.0, Block { params, statements, terminator, origin }))
     }
 
     fn statement(&self, input: Input<'a>) -> Parsed<'a, Statement> {
@@ -178,6 +199,12 @@ impl<'a> Cfg<'_> {
             }
             _ if let Some((_, of)) = ON_PLACES.iter().find(|(name, _)| at_macro(input, name)) => {
                 enclosed(place).map(|it| unstated(of(it))).parse(input.skip(2))?
+            }
+            _ if at_macro(input, "select") => {
+                let next = || preceded(expect(Kind::Comma), operand);
+                enclosed((operand, next(), next()))
+                    .map(|all| unstated(Rvalue::Select(Box::new(all.into()))))
+                    .parse(input.skip(2))?
             }
             _ if at_macro(input, "erase") => {
                 enclosed(operand).map(|it| unstated(Rvalue::Erase(it))).parse(input.skip(2))?
@@ -242,7 +269,10 @@ impl<'a> Cfg<'_> {
     }
 
     fn at_operand(&self, input: Input) -> bool {
-        self.at_variable(input).is_some() || at_word(input, "move") || at_constant(input)
+        self.at_variable(input).is_some()
+            || at_word(input, "move")
+            || at_constant(input)
+            || at_macro(input, "undefined")
     }
 
     fn operand(&self, input: Input<'a>) -> Parsed<'a, Operand> {
@@ -254,6 +284,11 @@ impl<'a> Cfg<'_> {
         let (mut rest, (mut place, mut ty)) = match input.kind() {
             _ if at_constant(input) => {
                 return constant.map(|(it, ty)| (Operand::Constant(it, ty), ty)).parse(input);
+            }
+            _ if at_macro(input, "undefined") => {
+                return enclosed(self.ty())
+                    .map(|ty| (Operand::Undefined(ty), ty))
+                    .parse(input.skip(2));
             }
             _ if at_word(input, "move") => {
                 return self
@@ -311,7 +346,10 @@ impl<'a> Cfg<'_> {
             word("goto").parse(input).or_else(|_| fail(input.expected(Code::StrayToken, "`goto`")))
         };
         match input.peek().text.as_str() {
-            "goto" => target.map(Terminator::Goto).parse(next),
+            "goto" if has_list(next) => (target, parenthesised(operand))
+                .map(|(target, arguments)| Terminator::Goto(target, arguments))
+                .parse(next),
+            "goto" => target.map(Terminator::goto).parse(next),
             "if" => (operand, goto, target, expect(Kind::Else), target)
                 .map(|(test, _, yes, _, no)| Terminator::If(test, yes, no))
                 .parse(next),

@@ -106,6 +106,14 @@ pub enum Head {
 }
 
 impl Ty {
+    /// Whether a value of this type is one number or one pointer.
+    pub fn is_scalar(self) -> bool {
+        matches!(
+            self.kind(),
+            TyKind::Prim(_) | TyKind::Ref(..) | TyKind::Ptr(..) | TyKind::FnPtr(_)
+        )
+    }
+
     pub fn tuple(elements: impl Into<Tys>) -> Ty {
         Ty::new(TyKind::Tuple(elements.into()))
     }

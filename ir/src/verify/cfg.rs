@@ -10,7 +10,7 @@ use crate::cfg::{
 use crate::decls::FnId;
 use crate::ownership::implied_calls;
 use crate::traits::Solver;
-use crate::ty::{Ty, TyKind};
+use crate::ty::{Signature, Ty, TyKind};
 
 pub fn check(rules: &Rules, function: FnId, body: &Body) -> Located {
     let decl = &rules.decls.functions[function];
@@ -22,6 +22,8 @@ pub fn check(rules: &Rules, function: FnId, body: &Body) -> Located {
     rules.parameters(&params.at(decl.span)?, &decl.signature.params).at(decl.span)?;
 
     require!(Blocks, !body.blocks.is_empty(), "there is no entry block").at(decl.span)?;
+    let has_no_params = body.blocks[BlockId::ENTRY].params.is_empty();
+    require!(Blocks, has_no_params, "the entry block has parameters").at(decl.span)?;
     for block in body.blocks.values() {
         for statement in &block.statements {
             checker.statement(statement).at(statement.origin.span)?;
@@ -72,6 +74,7 @@ impl Checker<'_> {
         match operand {
             Operand::Copy(place) | Operand::Move(place) => self.place(place),
             Operand::Constant(constant, ty) => self.rules.constant(constant, *ty).map(|()| *ty),
+            Operand::Undefined(ty) => self.rules.ty(*ty).map(|()| *ty),
         }
     }
 
@@ -115,6 +118,13 @@ impl Checker<'_> {
                     matches!((from.kind(), claimed.kind()), (TyKind::Ptr(..), TyKind::Ref(..)));
                 rules.cast(from, claimed, to_reference).map(|()| claimed)
             }
+            Rvalue::Select(all) => {
+                let [condition, yes, no] = all.each_ref().map(|it| self.operand(it));
+                let (yes, no) = (yes?, no?);
+                rules.same(CONDITION, condition?, Ty::BOOL)?;
+                let is_valid = yes == no && yes.is_scalar();
+                is_valid.then_some(yes).ok_or_else(|| rules.no_operator("select!", &[yes, no]))
+            }
             Rvalue::Drop(place) | Rvalue::End(place) => self.place(place).map(|_| Ty::VOID),
             Rvalue::Tag(place) => rules.tag(self.place(place)?),
             Rvalue::Erase(operand) => rules.erase(self.operand(operand)?),
@@ -132,9 +142,25 @@ impl Checker<'_> {
         for &successor in terminator.successors() {
             require!(Blocks, self.body.blocks.is_valid(successor), "a jump goes to no block")?;
             require!(Blocks, successor != BlockId::ENTRY, "a jump goes to the entry block")?;
+            let has_no_params = self.body.blocks[successor].params.is_empty();
+            let is_goto = matches!(terminator, Terminator::Goto(..));
+            require!(
+                Argument,
+                is_goto || has_no_params,
+                "a branch goes to a block with parameters"
+            )?;
         }
         match terminator {
-            Terminator::Goto(_) | Terminator::Unreachable => Ok(()),
+            Terminator::Goto(target, arguments) => {
+                let params = self.body.blocks[*target].params.iter().map(|&it| self.local(it));
+                let params = params.collect::<Check<Vec<_>>>()?;
+                let are_scalar = params.iter().all(|it| it.is_scalar());
+                require!(Argument, are_scalar, "a block takes only numbers and pointers")?;
+                let signature =
+                    Signature { params: params.into_iter().collect(), result: Ty::NEVER };
+                self.rules.call(signature, &self.operands(arguments)?).map(drop)
+            }
+            Terminator::Unreachable => Ok(()),
             Terminator::If(condition, ..) => {
                 self.rules.same(CONDITION, self.operand(condition)?, Ty::BOOL)
             }

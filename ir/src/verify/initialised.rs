@@ -45,6 +45,7 @@ pub fn check(body: &Body) -> Located {
 fn uses(body: &Body, blocks: &[BlockId]) -> SecondaryMap<LocalId, Uses> {
     let mut uses = SecondaryMap::<LocalId, Uses>::new();
     for &id in blocks {
+        body.blocks[id].params.iter().for_each(|&param| uses[param].writes.push(id));
         let mut note = |place: &Place, access, span| match place.defined_by(access) {
             Some(local) => uses[local].writes.push(id),
             None => {

@@ -82,5 +82,5 @@ fn blocks_and_locals_exist() {
     let no_local = cfg::Operand::Copy(cfg::LocalId::new(7).into());
     assert_eq!(broken(cfg::Terminator::Unreachable), None);
     assert_eq!(broken(cfg::Terminator::Return(no_local)), Some(Rule::Exists));
-    assert_eq!(broken(cfg::Terminator::Goto(cfg::BlockId::new(4))), Some(Rule::Blocks));
+    assert_eq!(broken(cfg::Terminator::goto(cfg::BlockId::new(4))), Some(Rule::Blocks));
 }

@@ -91,7 +91,7 @@ pub(super) fn evaluate(
                 let terminator = &mut writer.body.blocks[block].terminator;
                 if let (Terminator::If(_, yes, no), true) = (&*terminator, deciding == Some(index))
                 {
-                    *terminator = Terminator::Goto(if value == Value::Scalar(Scalar::ZERO) {
+                    *terminator = Terminator::goto(if value == Value::Scalar(Scalar::ZERO) {
                         *no
                     } else {
                         *yes

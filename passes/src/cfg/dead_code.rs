@@ -115,7 +115,7 @@ mod tests {
 
     #[test]
     fn a_counter_that_only_feeds_itself_goes() {
-        let again = || Terminator::Goto(BlockId::new(1));
+        let again = || Terminator::goto(BlockId::new(1));
         let start = (place(1), Rvalue::Use(read(0)));
         let step = (place(1), Rvalue::Binary(BinaryOp::Add, read(1), read(0)));
         let before = function(2, vec![(vec![start], again()), (vec![step], again())]);

@@ -138,7 +138,7 @@ impl Glue<'_> {
             (|n: u64| Operand::scalar(Prim::U64.wrap(n.into()), Prim::U64), Ty::prim(Prim::U64));
         let index = writer.compute(Rvalue::Use(number(0)), counter);
         let [test, each, after] = [(); 3].map(|()| writer.new_block());
-        writer.end(Terminator::Goto(test), test);
+        writer.end(Terminator::goto(test), test);
         let remains = writer.compute(
             Rvalue::Binary(BinaryOp::Lt, Operand::Copy(index.clone()), number(length)),
             Ty::BOOL,
@@ -150,6 +150,6 @@ impl Glue<'_> {
             Rvalue::Binary(BinaryOp::Add, Operand::Copy(index), number(1)),
             counter,
         );
-        writer.end(Terminator::Goto(test), after);
+        writer.end(Terminator::goto(test), after);
     }
 }

@@ -139,8 +139,7 @@ impl Slice<'_> {
         let result = self.copy(block, result).map_err(|local| self.refuse(local, origin.span))?;
         let solver = Solver::new(self.decls, &self.decls.functions[parent].bounds);
         let terminator = Terminator::Return(Operand::read(result.into(), ty, &solver));
-        let blocks =
-            [Block { statements: self.statements, terminator, origin }].into_iter().collect();
+        let blocks = [Block::new(self.statements, terminator, origin)].into_iter().collect();
         Ok(Body { param_count: 0, locals: self.locals, blocks })
     }
 

@@ -66,7 +66,7 @@ impl<'a> Writer<'a> {
         let [yes, after] = [(); 2].map(|()| self.new_block());
         self.end(Terminator::If(condition, yes, after), yes);
         then(self);
-        self.end(Terminator::Goto(after), after);
+        self.end(Terminator::goto(after), after);
     }
 
     /// Writes `each` for those of `fields` that the struct, tuple or enum at `place` now has.
@@ -92,7 +92,7 @@ impl<'a> Writer<'a> {
             self.current = self.new_block();
             cases.push((Prim::U32.wrap(of_variant[0].0.as_u32().into()), self.current));
             write(self, of_variant);
-            self.end(Terminator::Goto(after), test);
+            self.end(Terminator::goto(after), test);
         }
         self.end(Terminator::Switch(tag, cases, after), after);
     }

@@ -46,7 +46,7 @@ fn run(body: &mut Body) {
     skip_empty_blocks(body);
     for block in body.blocks.values_mut() {
         if let Some(only) = only_target(block) {
-            block.terminator = Terminator::Goto(only);
+            block.terminator = Terminator::goto(only);
         }
     }
     // A branch that was all of its block has left an empty one.
@@ -69,7 +69,7 @@ fn only_target(block: &Block) -> Option<BlockId> {
             let value = known_value(block, operand)?;
             Some(cases.iter().find(|(case, _)| *case == value).map_or(*other, |&(_, it)| it))
         }
-        Terminator::Goto(_) | Terminator::Return(_) | Terminator::Unreachable => None,
+        Terminator::Goto(..) | Terminator::Return(_) | Terminator::Unreachable => None,
     }
 }
 
@@ -89,7 +89,7 @@ fn skip_empty_blocks(body: &mut Body) {
         while destinations[at].is_none() {
             // A block is its own destination until the chain ends, which stops an empty loop.
             destinations[at] = Some(at);
-            let Block { statements, terminator: Terminator::Goto(next), .. } = &body.blocks[at]
+            let Block { statements, terminator: Terminator::Goto(next, _), .. } = &body.blocks[at]
             else {
                 break;
             };
@@ -108,7 +108,7 @@ fn merge_straight_lines(body: &mut Body) {
     let predecessors = body.predecessors(&order);
     // In this order a line is met at its head, so each statement is moved once.
     for head in order {
-        while let Terminator::Goto(next) = body.blocks[head].terminator
+        while let Terminator::Goto(next, _) = body.blocks[head].terminator
             && predecessors[next].len() == 1
         {
             let mut tail = body.blocks[next].take();
@@ -121,7 +121,7 @@ fn merge_straight_lines(body: &mut Body) {
 
 #[cfg(test)]
 mod tests {
-    use vx_ir::cfg::Terminator::{Goto, If, Return};
+    use vx_ir::cfg::Terminator::{If, Return};
     use vx_ir::prim::Prim;
 
     use super::*;
@@ -134,8 +134,8 @@ mod tests {
         let copy = |from| (place(2), Rvalue::Use(read(from)));
         let before = vec![
             (vec![test()], If(read(1), b1, b2)),
-            (vec![copy(1)], Goto(b3)),
-            (vec![copy(0)], Goto(b3)),
+            (vec![copy(1)], Terminator::goto(b3)),
+            (vec![copy(0)], Terminator::goto(b3)),
             (vec![], Return(read(2))),
         ];
         let after = vec![(vec![test(), copy(0)], Return(read(2)))];
@@ -148,7 +148,16 @@ mod tests {
         let empty = |terminators: Vec<_>| {
             function(1, terminators.into_iter().map(|it| (vec![], it)).collect())
         };
-        let before = empty(vec![If(read(0), b2, b1), Return(read(0)), Goto(b3), Goto(b2)]);
-        assert_becomes(run, before, empty(vec![If(read(0), b1, b2), Goto(b1), Return(read(0))]));
+        let before = empty(vec![
+            If(read(0), b2, b1),
+            Return(read(0)),
+            Terminator::goto(b3),
+            Terminator::goto(b2),
+        ]);
+        assert_becomes(
+            run,
+            before,
+            empty(vec![If(read(0), b1, b2), Terminator::goto(b1), Return(read(0))]),
+        );
     }
 }

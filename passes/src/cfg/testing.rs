@@ -21,10 +21,8 @@ pub fn read(local: usize) -> Operand {
 pub fn function(locals: usize, blocks: Vec<(Vec<(Place, Rvalue)>, Terminator)>) -> Body {
     let statement =
         |(target, value)| Statement { target: Some(target), value, ty: Ty::I32, origin: origin() };
-    let blocks = blocks.into_iter().map(|(statements, terminator)| Block {
-        statements: statements.into_iter().map(statement).collect(),
-        terminator,
-        origin: origin(),
+    let blocks = blocks.into_iter().map(|(statements, terminator)| {
+        Block::new(statements.into_iter().map(statement).collect(), terminator, origin())
     });
     let mut body = Body { param_count: 1, locals: PrimaryMap::new(), blocks: blocks.collect() };
     for _ in 0..locals {

@@ -22,7 +22,7 @@ pub fn load(files: &[(&str, &[u8])]) -> (Program, Vec<String>, Sources) {
     let entry =
         sources.add(folder.path().join(name).display().to_string(), &String::from_utf8_lossy(text));
     let config = Config::default();
-    let mut cx = Cx { config, sources, entry, diagnostics: Vec::new(), counts: Vec::new() };
+    let mut cx = Cx::new(config, sources, entry);
 
     let mut program = Program::default();
     for pass in [parse::PASS, imports::PASS, macros::PASS] {

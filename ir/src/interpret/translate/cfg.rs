@@ -35,7 +35,7 @@ pub fn function(mut asm: Assembler, body: &Body) -> Code {
         if repeating.contains(&id) {
             translator.asm.emit(Op::Call(Call::CountLoopPass));
         }
-        translator.terminator(&block.terminator);
+        translator.terminator(&block.terminator, body);
     }
     let result = translator.asm.routines.solver.signature(translator.asm.instance).result;
     translator.asm.finish(result)
@@ -136,6 +136,16 @@ impl Translator<'_, '_> {
                 let (a, from) = self.operand(a);
                 self.asm.cast(to, ty, a, from);
             }
+            Rvalue::Select(all) => {
+                let [(condition, _), (yes, _), (no, _)] = all.each_ref().map(|it| self.operand(it));
+                let [otherwise, end] = [(); 2].map(|()| self.asm.label());
+                self.asm.jump_unless(condition, true, otherwise);
+                self.asm.copy(to, yes);
+                self.asm.emit(Op::Jump(end));
+                self.asm.bind(otherwise);
+                self.asm.copy(to, no);
+                self.asm.bind(end);
+            }
             Rvalue::End(_) => {}
             Rvalue::Drop(place) => {
                 let place = self.place(place);
@@ -168,9 +178,30 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn terminator(&mut self, terminator: &Terminator) {
+    /// An argument that is itself one of the parameters is put aside, before that is written.
+    fn pass(&mut self, arguments: &[Operand], params: &[LocalId]) {
+        let is_param: FxHashSet<_> = params.iter().collect();
+        let read = |(argument, param): (&Operand, &LocalId)| {
+            let (value, ty) = self.operand(argument);
+            if !argument.as_local().is_some_and(|it| it != *param && is_param.contains(&it)) {
+                return value;
+            }
+            let aside = self.asm.slot(ty);
+            self.asm.copy(aside, value);
+            aside
+        };
+        let values: Vec<_> = arguments.iter().zip(params).map(read).collect();
+        for (value, &param) in values.into_iter().zip(params) {
+            self.asm.write(self.locals[param], value);
+        }
+    }
+
+    fn terminator(&mut self, terminator: &Terminator, body: &Body) {
         match *terminator {
-            Terminator::Goto(next) => self.asm.emit(Op::Jump(self.labels[next])),
+            Terminator::Goto(next, ref arguments) => {
+                self.pass(arguments, &body.blocks[next].params);
+                self.asm.emit(Op::Jump(self.labels[next]));
+            }
             Terminator::If(ref condition, yes, no) => {
                 let (condition, _) = self.operand(condition);
                 self.asm.emit(Op::Branch { condition, yes: self.labels[yes], no: self.labels[no] });
@@ -213,6 +244,10 @@ impl Translator<'_, '_> {
             Operand::Constant(constant, ty) => {
                 let ty = self.asm.instantiate(*ty);
                 (self.asm.constant(constant, ty), ty)
+            }
+            Operand::Undefined(ty) => {
+                let ty = self.asm.instantiate(*ty);
+                (self.asm.slot(ty), ty)
             }
         }
     }

@@ -66,7 +66,7 @@ impl Flow<'_, '_> {
         match operand {
             Operand::Copy(place) => self.check(place, Use::Read, span, state),
             Operand::Move(place) => self.check(place, Use::Move, span, state),
-            Operand::Constant(..) => {}
+            Operand::Constant(..) | Operand::Undefined(_) => {}
         }
     }
 

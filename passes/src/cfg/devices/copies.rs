@@ -109,7 +109,7 @@ fn decide_branches(body: &mut Body) -> bool {
             && let Some(holds) = value(&known, condition)
         {
             (block.terminator, has_changed) =
-                (Terminator::Goto(if holds == Scalar::ZERO { *no } else { *yes }), true);
+                (Terminator::goto(if holds == Scalar::ZERO { *no } else { *yes }), true);
         }
     }
     has_changed

@@ -80,6 +80,7 @@ fn of_body(
 fn formula_of(operand: &Operand, known: &FxHashMap<LocalId, Formula>) -> Option<Formula> {
     match operand {
         Operand::Constant(_, ty) => Some(Formula::Constant(operand.as_scalar()?, ty.as_prim()?)),
+        Operand::Undefined(_) => None,
         Operand::Copy(place) | Operand::Move(place) => known.get(&place.as_local()?).cloned(),
     }
 }

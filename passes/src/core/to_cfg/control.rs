@@ -60,7 +60,7 @@ impl<'a> Lowering<'a> {
                     unreachable!("it names a loop")
                 };
                 self.unwind_to(mark, origin);
-                return self.terminate(Terminator::Goto(top), origin);
+                return self.terminate(Terminator::goto(top), origin);
             }
             ExprKind::Return(value) => {
                 return self.lower_or_void(*value, &Destination::Return, origin);
@@ -162,7 +162,7 @@ impl<'a> Lowering<'a> {
         };
         if self.scoped(None, end, lower).is_some() {
             let after = self.block_for(after, origin);
-            self.terminate::<()>(Terminator::Goto(after), origin);
+            self.terminate::<()>(Terminator::goto(after), origin);
         }
     }
 
@@ -254,7 +254,7 @@ impl<'a> Lowering<'a> {
         let mut after = None;
         if self.scoped(None, origin, |this| this.lower(start, to)).is_some() {
             let after = self.block_for(&mut after, origin);
-            self.terminate::<()>(Terminator::Goto(after), origin);
+            self.terminate::<()>(Terminator::goto(after), origin);
         }
         for join in joins {
             let Target::Join { block, .. } = self.targets[&join.label] else {
@@ -279,7 +279,7 @@ impl<'a> Lowering<'a> {
         self.unwind_to(mark, origin);
         let next = self.block_for(&mut block, origin);
         self.targets.insert(label, Target::Join { block, params, mark });
-        self.terminate(Terminator::Goto(next), origin)
+        self.terminate(Terminator::goto(next), origin)
     }
 
     fn repeat(
@@ -290,7 +290,7 @@ impl<'a> Lowering<'a> {
         origin: Origin,
     ) -> Option<()> {
         let top = self.body.add_block(origin);
-        self.terminate::<()>(Terminator::Goto(top), origin);
+        self.terminate::<()>(Terminator::goto(top), origin);
         self.targets
             .insert(label, Target::Loop { top, exit: None, to: to.clone(), mark: self.mark() });
         self.branch(Some(top), Some(body), &Destination::Nowhere, &mut Some(top), origin);
@@ -310,6 +310,6 @@ impl<'a> Lowering<'a> {
             unreachable!("it names a loop")
         };
         let exit = *exit.get_or_insert_with(|| self.body.add_block(origin));
-        self.terminate(Terminator::Goto(exit), origin)
+        self.terminate(Terminator::goto(exit), origin)
     }
 }
