@@ -48,6 +48,9 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
                     bytes,
                 };
             }
+            if unit.job.target.is_firmware {
+                crate::firmware::prepare(module);
+            }
             // The code generator rewrites the module as it goes, so the text comes from a copy.
             let text =
                 unit.keeps_assembly.then(|| emit(&machine, &module.clone(), FileType::Assembly));

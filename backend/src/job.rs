@@ -28,7 +28,11 @@ impl<'a> Job<'a> {
         sources: &'a Sources,
         config: &Config,
     ) -> Result<Job<'a>, String> {
-        let partition = Partition::new(program, config.opt_level > 0);
+        // Units have copies of one another's small functions, and cannot share repeated code.
+        let partition = match config.prefers_size {
+            true => Partition::whole(program),
+            false => Partition::new(program, config.opt_level > 0),
+        };
         Ok(Job::of(program, sources, Target::new(config)?, partition))
     }
 

@@ -6,6 +6,7 @@
 //! A unit can also start halfway, from a dump: see [`Unit::read`].
 
 pub mod asm;
+pub mod firmware;
 pub mod llvm;
 pub mod llvm_opt;
 pub mod lower_mlir;
@@ -22,6 +23,7 @@ mod mlir_support;
 mod partition;
 mod print;
 mod read;
+mod small_code;
 mod symbols;
 mod target;
 mod unit;

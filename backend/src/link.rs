@@ -63,19 +63,23 @@ pub fn run_linked(
     Err(cannot_start(command.arg0(&args[0]).args(&args[1..]).exec()))
 }
 
-fn temporary_folder() -> Result<tempfile::TempDir, String> {
+pub(crate) fn temporary_folder() -> Result<tempfile::TempDir, String> {
     tempfile::tempdir().map_err(|error| cannot_write(&std::env::temp_dir(), error))
 }
 
 /// Writes one object that holds all of `objects`.
 pub fn link_object(objects: &[Vec<u8>], path: &Path) -> Result<(), String> {
+    join("ld", objects, path)
+}
+
+pub(crate) fn join(linker: &str, objects: &[Vec<u8>], path: &Path) -> Result<(), String> {
     match objects {
         [only] => write(path, only),
-        _ => link("ld", &["-r".into()], objects, path),
+        _ => link(linker, &["-r".into()], objects, path),
     }
 }
 
-fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
     std::fs::write(path, bytes).map_err(|error| cannot_write(path, error))
 }
 
@@ -83,26 +87,53 @@ fn cannot_write(path: &Path, error: std::io::Error) -> String {
     format!("cannot write `{}`: {error}", path.display())
 }
 
-/// The linker runs inside a temporary folder, so that it never sees a name that varies.
+pub enum LinkError {
+    /// Nothing defines these symbols.
+    Undefined(Vec<String>),
+    Other(String),
+}
+
+impl From<String> for LinkError {
+    fn from(message: String) -> LinkError {
+        LinkError::Other(message)
+    }
+}
+
 fn link(
     linker: &str,
     options: &[OsString],
     objects: &[Vec<u8>],
     path: &Path,
 ) -> Result<(), String> {
+    try_link(linker, options, objects, path).map_err(|error| match error {
+        LinkError::Undefined(names) => {
+            undefined_symbols(names.iter().map(String::as_str).collect())
+        }
+        LinkError::Other(message) => message,
+    })
+}
+
+/// The linker runs inside a temporary folder, so that it never sees a name that varies.
+pub(crate) fn try_link(
+    linker: &str,
+    options: &[OsString],
+    objects: &[impl AsRef<[u8]>],
+    path: &Path,
+) -> Result<(), LinkError> {
     let folder = temporary_folder()?;
     let mut command = Command::new(linker);
     for (index, object) in objects.iter().enumerate() {
         let name = format!("unit{index}.o");
-        write(&folder.path().join(&name), object)?;
+        write(&folder.path().join(&name), object.as_ref())?;
         command.arg(name);
     }
     let output = std::path::absolute(path).map_err(|error| cannot_write(path, error))?;
     command.args(options).arg("-o").arg(output);
     command.current_dir(&folder).env("LC_ALL", "C").stdin(Stdio::null());
 
+    let package = if linker.contains("lld") { "lld-22" } else { "gcc" };
     let outcome = command.output().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => format!("linking needs `{linker}`; on Debian, install `gcc`"),
+        ErrorKind::NotFound => format!("linking needs `{linker}`; on Debian, install `{package}`"),
         _ => format!("cannot run `{linker}`: {error}"),
     })?;
     if outcome.status.success() {
@@ -115,11 +146,11 @@ fn link(
     };
     let libraries = find(r"(?:cannot find|unable to find library) -l([^\s:]+)");
     let symbols = find(r"undefined (?:reference to [`']|symbol: )([^'\n]+)");
-    Err(match libraries.first() {
+    Err(LinkError::Other(match libraries.first() {
         Some(name) => format!("there is no lib{name}.so or lib{name}.a; give its folder with `-L`"),
         None if symbols.is_empty() => format!("`{linker}` failed:\n{}", log.trim_end()),
-        None => undefined_symbols(symbols),
-    })
+        None => return Err(LinkError::Undefined(symbols.into_iter().map(String::from).collect())),
+    }))
 }
 
 /// The message for functions that the program declares and nothing defines.

@@ -48,6 +48,9 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
     // LLVM would warn of each marked loop that it leaves as it is.
     let outcome = llvm.with_dependent(|context, module| {
         first_error(context, || {
+            if target.prefers_size {
+                return crate::small_code::optimise(module, target);
+            }
             if grow_code && target.is_gpu {
                 optimise(module, false);
                 mark_short_loops(module);

@@ -14,6 +14,10 @@ pub struct Target {
     pub data_layout: String,
     pub pointer_bytes: u64,
     pub opt_level: u8,
+    pub prefers_size: bool,
+    pub is_firmware: bool,
+    /// Whether the code is that of the functions which LLVM calls, such as `memcpy`.
+    pub is_helpers: bool,
     pub vectors: Vectors,
     pub is_gpu: bool,
     cpu: String,
@@ -79,6 +83,9 @@ const GPUS: [(&str, u32); 8] = [
 
 impl Target {
     pub fn new(config: &Config) -> Result<Target, String> {
+        if config.target.is_firmware() {
+            return Target::cortex_m7(config);
+        }
         let host = TargetMachine::get_default_triple().as_str().to_string_lossy().into_owned();
         let triple = config.triple.clone().unwrap_or(host);
         let architecture = ARCHITECTURES
@@ -95,6 +102,22 @@ impl Target {
         let (cpu, features) = architecture.cpu_and_features(config.cpu.as_deref())?;
         let vectors = (architecture.vectors)(&cpu, &features);
         Ok(Target::of(triple, cpu, features, vectors, config))
+    }
+
+    /// With the FPU that has `f64`, whose registers also carry arguments.
+    fn cortex_m7(config: &Config) -> Result<Target, String> {
+        const CPU: &str = "cortex-m7";
+        static INITIALIZED: Once = Once::new();
+        if let Some(other) = config.cpu.as_deref().filter(|it| ![CPU, "native"].contains(it)) {
+            return Err(format!("`--target={CPU}` has no CPU `{other}`; leave `--cpu` out"));
+        }
+        INITIALIZED.call_once(|| {
+            let parts = InitializationConfig { disassembler: false, ..Default::default() };
+            targets::Target::initialize_arm(&parts);
+        });
+        let vectors = Vectors { bits: 32, registers: 16, has_fma: true };
+        let triple = "thumbv7em-unknown-none-eabihf".into();
+        Ok(Target::of(triple, CPU.into(), String::new(), vectors, config))
     }
 
     /// NVIDIA's GPUs. The driver compiles PTX for the one at hand, which may be any later one.
@@ -135,6 +158,9 @@ impl Target {
             data_layout,
             pointer_bytes: 0,
             opt_level,
+            prefers_size: config.prefers_size && !is_gpu,
+            is_firmware: config.target.is_firmware() && !is_gpu,
+            is_helpers: !config.helpers.is_empty(),
             vectors,
             is_gpu,
             cpu,
@@ -156,9 +182,10 @@ impl Target {
         };
         let (triple, cpu, features) =
             (TargetTriple::create(&self.triple), &self.cpu, &self.features);
+        let relocation = if self.is_firmware { RelocMode::Static } else { RelocMode::PIC };
         targets::Target::from_triple(&triple)
             .expect("`Target::new` initialises the architecture")
-            .create_target_machine(&triple, cpu, features, level, RelocMode::PIC, CodeModel::Small)
+            .create_target_machine(&triple, cpu, features, level, relocation, CodeModel::Small)
             .expect("each of our architectures has a code generator")
     }
 }

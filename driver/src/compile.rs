@@ -82,7 +82,8 @@ pub struct Built {
     pub has_main: bool,
     /// Whether it stopped short of the back end, with `mlir!` blocks of the program's own.
     pub has_unread_mlir: bool,
-    /// Whether it names a memory or a topology. Placement is checked only in instances.
+    /// Whether it is firmware, or names a memory or a topology. What either reaches is checked only in
+    /// instances.
     pub uses_devices: bool,
 }
 
@@ -110,7 +111,7 @@ impl Request {
     pub fn new(pipeline: Pipeline, config: Config) -> Request {
         let (steps, watched, filter) = (pipeline.steps.len(), Vec::new(), Filter::default());
         Request {
-            options: vec![format!("-O{}", config.opt_level)],
+            options: vec![config.level_option()],
             planned: pipeline.steps.iter().map(|step| step.pass.name).collect(),
             pipeline,
             config,
@@ -129,8 +130,22 @@ impl Request {
 
 /// Compiles the program whose entry file is at `path`.
 pub fn compile(path: &Path, request: &Request, watcher: &mut Watcher) -> Outcome {
+    let shown = path.display().to_string();
+    let text = vx_ir::source::read(path)
+        .map_err(|why| format!("cannot read `{}`: {why}", shown.escape_debug()));
+    finish(text.and_then(|text| start(shown, &text, request)), request, watcher)
+}
+
+/// The same for an entry file that is not on any disk.
+pub(crate) fn compile_text(name: &str, text: &str, request: &Request) -> Outcome {
+    finish(start(name.into(), text, request), request, &mut |_, _| {})
+}
+
+type Started = Result<(Cx, rayon::ThreadPool), String>;
+
+fn finish(started: Started, request: &Request, watcher: &mut Watcher) -> Outcome {
     let runner = Runner::new(request);
-    let (sources, mut diagnostics, result) = match start(path, request) {
+    let (sources, mut diagnostics, result) = match started {
         Ok((mut cx, threads)) => {
             let result = threads.install(|| runner.run(&mut cx, watcher));
             (cx.sources, cx.diagnostics, result)
@@ -149,13 +164,10 @@ pub fn compile(path: &Path, request: &Request, watcher: &mut Watcher) -> Outcome
     Outcome { sources, diagnostics, times, counters, remarks, result }
 }
 
-fn start(path: &Path, request: &Request) -> Result<(Cx, rayon::ThreadPool), String> {
+fn start(shown: String, text: &str, request: &Request) -> Started {
     request.pipeline.check()?;
-    let shown = path.display().to_string();
-    let text = vx_ir::source::read(path)
-        .map_err(|why| format!("cannot read `{}`: {why}", shown.escape_debug()))?;
     let mut sources = Sources::default();
-    let entry = sources.add(shown, &text);
+    let entry = sources.add(shown, text);
     Ok((Cx::new(request.config.clone(), sources, entry), threads(request)?))
 }
 
@@ -206,7 +218,8 @@ impl<'a> Runner<'a> {
             Ir::Cfg(it) => Ok(Built {
                 has_main: it.decls.main.is_some(),
                 has_unread_mlir: has_own_mlir(it),
-                uses_devices: it.decls.lang.contains_key(&vx_ir::Lang::spawn),
+                uses_devices: it.decls.lang.contains_key(&vx_ir::Lang::spawn)
+                    || it.decls.target.is_firmware(),
                 ..Built::default()
             }),
             _ => Ok(Built::default()),

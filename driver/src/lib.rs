@@ -7,6 +7,7 @@ pub mod check_passes;
 mod compile;
 pub mod dump;
 mod experiments;
+pub mod firmware;
 mod front;
 mod options;
 mod pipeline;
@@ -16,7 +17,7 @@ pub mod testing;
 
 pub use compile::{Built, Failure, Outcome, Remarked, Request, Watcher, compile};
 pub use dump::{Ir, Snapshot};
-pub use options::{BuildOptions, arguments, quote};
+pub use options::{BuildOptions, Level, arguments, quote};
 pub use pipeline::{Action, Pipeline, Step};
 pub use reproducer::save_reproducer;
 pub use vx_passes::pass::{Config, Pass, Role, Run};

@@ -5,18 +5,26 @@ use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
+use vx_ir::target::Target;
 use vx_passes::pass::Mutation;
 
 use crate::dump::{Header, complaint};
+use crate::firmware::{MemoryOptions, memory_options};
 use crate::{Config, Pipeline, Request};
 
 #[derive(Args, Clone, Default, Debug)]
 #[command(next_help_heading = "Building")]
 pub struct BuildOptions {
-    /// How hard to optimise, from -O0 to -O3; a bare -O is -O3 [default: 2, or 0 with --mutate]
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
-    pub opt_level: Option<u8>,
+    /// How hard to optimise, from -O0 to -O3, or -Os for small code; a bare -O is -O3 [default: 2, or 0 with --mutate]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = level)]
+    pub opt_level: Option<Level>,
+
+    /// What to build for; running a `cortex-m7` program starts QEMU [default: host]
+    #[arg(long, value_name = "TARGET")]
+    #[arg(value_parser = PossibleValuesParser::new(Target::NAMES).try_map(|it| it.parse::<Target>()))]
+    pub target: Option<Target>,
 
     /// Use this many threads; the result is the same for any number [default: all cores]
     #[arg(short, long, value_name = "N")]
@@ -78,10 +86,26 @@ pub struct BuildOptions {
     #[arg(long, value_name = "MODULE,..", value_delimiter = ',', value_parser = path)]
     #[arg(requires = "test", help_heading = "Testing")]
     pub mutate: Vec<String>,
+
+    #[command(flatten)]
+    pub memory: MemoryOptions,
 }
 
-/// The folders that a dump names need not be there, if they are given again or nothing is in them
-/// that it lacks.
+/// What follows `-O`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Level {
+    /// From 0 to 3.
+    Speed(u8),
+    Size,
+}
+
+impl Level {
+    fn config(self) -> Config {
+        let opt_level = if let Level::Speed(level) = self { level } else { 2 };
+        Config { opt_level, prefers_size: self == Level::Size, ..Config::default() }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Debug, ValueEnum)]
 pub enum Flag {
     BoundsChecks,
@@ -90,6 +114,8 @@ pub enum Flag {
     AutoScheduleLevels,
 }
 
+/// The folders that a dump names need not be there, if they are given again or nothing is in them
+/// that it lacks.
 #[derive(Parser)]
 #[command(no_binary_name = true, disable_help_flag = true)]
 #[command(mut_arg("package", |it| it.value_parser(named_path)))]
@@ -116,6 +142,13 @@ impl BuildOptions {
         let history = made_by.history(&header.passes).map_err(in_header)?;
         header.check_stage(history.stage_after(history.steps.len()), path)?;
 
+        // The runtime is in the program from `imports` on, and each target has its own.
+        let target = recorded.target.unwrap_or_default();
+        if self.target.is_some_and(|it| it != target) && history.steps.len() > 1 {
+            let why = format!("it is for `--target={target}`; dump the program again");
+            return Err(complaint(path, &why));
+        }
+
         let std_path = if self.std_path.is_empty() { &recorded.std_path } else { &self.std_path };
         // The built-in library would take its place, and nobody would notice.
         if let Some(gone) = std_path.iter().find(|it| !it.is_dir()) {
@@ -130,6 +163,7 @@ impl BuildOptions {
             package: packages.chain(&self.package).cloned().collect(),
             std_path: std_path.clone(),
             opt_level: self.opt_level.or(recorded.opt_level),
+            target: self.target.or(recorded.target),
             cpu: self.cpu.clone().or(recorded.cpu.clone()),
             machine: self.machine.clone().or(recorded.machine.clone()),
             host: self.host.clone().or(recorded.host.clone()),
@@ -141,6 +175,7 @@ impl BuildOptions {
             test: self.test || recorded.test,
             filter: self.filter.clone().or(recorded.filter.clone()),
             mutate: [&recorded.mutate[..], &self.mutate].concat(),
+            memory: self.memory.or(&recorded.memory),
             ..self.clone()
         };
         let mut request = options.request_from_source()?;
@@ -151,7 +186,7 @@ impl BuildOptions {
 
     pub fn request_from_source(&self) -> Result<Request, String> {
         let config = Config {
-            opt_level: self.level(),
+            target: self.target.unwrap_or_default(),
             cpu: self.cpu.clone(),
             gpu: self.gpu.clone(),
             fast_math: self.fast_math,
@@ -160,7 +195,7 @@ impl BuildOptions {
             library_folders: self.std_path.clone(),
             tests: self.test.then(|| self.filter.clone().unwrap_or_default()),
             mutation: Mutation { modules: self.mutate.clone(), ..Mutation::default() },
-            ..Config::default()
+            ..self.level().config()
         };
         let mut pipeline = Pipeline::for_config(&config);
         if let Some(names) = &self.passes {
@@ -175,19 +210,25 @@ impl BuildOptions {
         }
         let has_default_host = self.host.as_ref().is_some_and(|host| host == "default");
         let files = self.host.iter().filter(|_| !has_default_host).chain(&self.machine);
-        let machine_files = files.map(|path| machine_file(path)).collect::<Result<_, _>>()?;
-        let request = Request::new(pipeline, Config { machine_files, has_default_host, ..config });
+        let machine_files: Vec<_> =
+            files.map(|path| machine_file(path)).collect::<Result<_, _>>()?;
+        let regions = match config.target.is_firmware() {
+            true => self.memory.with_files(&machine_files)?,
+            false => self.memory.regions(),
+        };
+        let request =
+            Request::new(pipeline, Config { machine_files, has_default_host, regions, ..config });
         Ok(Request {
             jobs: self.jobs,
             verify_each: self.verify_each,
-            options: self.words(),
+            options: [self.words(), memory_options(regions)].concat(),
             ..request
         })
     }
 
     /// A mutant runs for far less time than optimising it would take.
-    fn level(&self) -> u8 {
-        self.opt_level.unwrap_or(if self.mutate.is_empty() { 2 } else { 0 })
+    fn level(&self) -> Level {
+        self.opt_level.unwrap_or(Level::Speed(if self.mutate.is_empty() { 2 } else { 0 }))
     }
 
     fn trusts_indices(&self) -> bool {
@@ -199,7 +240,8 @@ impl BuildOptions {
     fn words(&self) -> Vec<String> {
         let disabled = Some(&self.disable_pass).filter(|names| !names.is_empty());
         let words = [
-            Some(format!("-O{}", self.level())),
+            Some(self.level().config().level_option()),
+            self.target.filter(|it| it.is_firmware()).map(|it| format!("--target={it}")),
             self.cpu.as_ref().map(|cpu| format!("--cpu={cpu}")),
             self.fast_math.then(|| "--fast-math".into()),
             self.gpu.as_ref().map(|gpu| format!("--gpu={gpu}")),
@@ -219,7 +261,8 @@ pub fn arguments() -> Vec<OsString> {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let options = words.iter().take_while(|word| *word != "--").count();
     for index in 0..options {
-        let is_level = |next: &OsString| next.to_str().is_some_and(|it| it.parse::<u8>().is_ok());
+        let is_level =
+            |next: &OsString| next.to_str().is_some_and(|it| it == "s" || it.parse::<u8>().is_ok());
         if words[index] == "-O" && !words.get(index + 1).is_some_and(is_level) {
             words[index] = "-O3".into();
         }
@@ -231,6 +274,14 @@ pub fn arguments() -> Vec<OsString> {
 pub fn quote(word: impl AsRef<OsStr>) -> String {
     let word = word.as_ref().to_string_lossy();
     shlex::Quoter::new().allow_nul(true).quote(&word).expect("only NUL is ever refused").into()
+}
+
+fn level(text: &str) -> Result<Level, &'static str> {
+    match text.parse() {
+        Ok(level @ 0..=3) => Ok(Level::Speed(level)),
+        _ if text == "s" => Ok(Level::Size),
+        _ => Err("the levels are 0, 1, 2, 3 and s"),
+    }
 }
 
 fn package(text: &str) -> Result<(String, PathBuf), String> {

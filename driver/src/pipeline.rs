@@ -88,6 +88,7 @@ impl Pipeline {
             cfg::tensors::order_products::PASS,
             cfg::tensors::group_operators::PASS,
             cfg::devices::outline_kernels::PASS,
+            cfg::check_firmware::PASS,
             cfg::start_up::PASS,
             cfg::flush_before_c::PASS,
             cfg::index_tensors::PASS,
@@ -120,6 +121,7 @@ impl Pipeline {
         table.steps.retain(|Step { pass, .. }| match pass.name {
             name if name == surface::mutate::PASS.name => config.mutation.is_wanted(),
             name if name == surface::test_main::PASS.name => config.tests.is_some(),
+            name if name == cfg::check_firmware::PASS.name => config.target.is_firmware(),
             _ => config.opt_level > 0 || pass.role == Role::Required,
         });
         table

@@ -3,6 +3,9 @@
 //! Anyone may have edited a dump. So it is always verified, against the facts of its place in the
 //! pipeline, and what is wrong with it is the user's error and no bug of ours.
 
+use std::sync::Arc;
+
+use vx_ir::program::Program;
 use vx_ir::{Diagnostic, Fact, Stage, read};
 use vx_passes::pass::Cx;
 
@@ -18,11 +21,21 @@ pub(crate) fn read(request: &Request, cx: &mut Cx) -> Result<Ir, Failure> {
     let ir = match request.pipeline.stage_after(request.start) {
         Stage::Source => Ok(Ir::Text(Stage::Source, sources[cx.entry].text.clone())),
         Stage::Surface => return read_surface(request, &facts, cx),
-        Stage::Core => read::verified_core(sources, cx.entry, &facts).map(Ir::Core),
-        Stage::Cfg => read::verified_cfg(sources, cx.entry, &facts).map(Ir::Cfg),
+        Stage::Core => {
+            read::verified_core(sources, cx.entry, &facts).map(|it| Ir::Core(aimed(it, request)))
+        }
+        Stage::Cfg => {
+            read::verified_cfg(sources, cx.entry, &facts).map(|it| Ir::Cfg(aimed(it, request)))
+        }
         stage => unreachable!("the back end reads {stage} itself"),
     };
     ir.map_err(|errors| refuse(request, errors, &mut cx.diagnostics))
+}
+
+/// Only the first line of a dump says what it is for.
+fn aimed<B>(mut program: Program<B>, request: &Request) -> Program<B> {
+    Arc::make_mut(&mut program.decls).target = request.config.target;
+    program
 }
 
 fn read_surface(request: &Request, facts: &[Fact], cx: &mut Cx) -> Result<Ir, Failure> {

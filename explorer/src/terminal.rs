@@ -34,7 +34,7 @@ enum Input {
 /// Explores the program at `path` until the user quits.
 pub fn explore(path: &Path, request: Request) -> Result<(), String> {
     let file = printable(&path.file_name().unwrap_or_default().to_string_lossy());
-    let trace = Trace::new(format!("{file} -O{}", request.config.opt_level), &request.pipeline);
+    let trace = Trace::new(format!("{file} {}", request.config.level_option()), &request.pipeline);
     let (sender, inputs) = mpsc::channel();
     restore_on_panic();
     let from_worker = sender.clone();

@@ -66,7 +66,8 @@ fn resumes(program: &Program, pass: &str) {
 fn resumes_from_every_dump(program: &Program) {
     let (scratch, mut tried) = (Scratch::with(&[]), HashSet::new());
     for level in [2, 0] {
-        let options = BuildOptions { opt_level: Some(level), ..program.options() };
+        let options =
+            BuildOptions { opt_level: Some(vxc::Level::Speed(level)), ..program.options() };
         let request = request_with(options, &program.path);
         let (mlir, assembly) = (first_state(&request, Stage::Mlir), request.steps);
         let straight = texts(&program.path, &request, (1..=assembly).collect());

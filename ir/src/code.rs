@@ -134,6 +134,7 @@ codes! {
     InfiniteType = "E9009",
     BadMain = "E9010",
     IllFormed = "E9011",
+    BadHandler = "E9012",
     UseAfterFree = "E9101",
     BadFree = "E9102",
     OutOfBounds = "E9103",

@@ -48,6 +48,7 @@ pub struct Decls {
     /// The entry file's `main`.
     pub main: Option<FnId>,
     pub machine: crate::machine::Machine,
+    pub target: crate::target::Target,
     /// The functions marked `#[test]`.
     pub tests: EntitySet<FnId>,
 
@@ -291,6 +292,12 @@ pub enum Intrinsic {
     /// `kernel_code<T>() -> *const i8`: the PTX of the program's kernels.
     #[strum(serialize = "kernel_code")]
     KernelCode,
+    /// `volatile_load<T>(from : *const T) -> T`, of a number. It and the next count as effects.
+    #[strum(serialize = "volatile_load")]
+    VolatileLoad,
+    /// `volatile_store<T>(to : *mut T, value : T)`.
+    #[strum(serialize = "volatile_store")]
+    VolatileStore,
     /// `read_raw<T>(from : *const T) -> T`. This and the rest last until `expand-intrinsics`.
     #[strum(serialize = "read_raw")]
     ReadRaw,

@@ -50,6 +50,11 @@ impl<'a> Layouts<'a> {
         Layouts { decls, pointer_bytes, known: FxHashMap::default(), first_too_large: None }
     }
 
+    /// For the target that the program is built for.
+    pub fn on_target(decls: &'a Decls) -> Layouts<'a> {
+        Layouts::new(decls, decls.target.pointer_bytes())
+    }
+
     /// The layout of a type that has no type variables. One that is too large is cut down to the
     /// limit, so call [`Layouts::check`] before relying on the answer.
     pub fn of(&mut self, ty: Ty) -> Rc<Layout> {

@@ -42,6 +42,7 @@ pub mod remark;
 pub mod source;
 pub mod surface;
 pub mod syntax;
+pub mod target;
 pub mod tensor;
 pub mod traits;
 pub mod tree;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use vx_ir::decls::{Decls, FnDecl, FnId};
 use vx_ir::remark::Remark;
 use vx_ir::source::FileId;
+use vx_ir::target::{Regions, Target};
 use vx_ir::traits::Solver;
 use vx_ir::{Diagnostic, Fact, Sources, cfg, core, surface};
 
@@ -78,7 +79,13 @@ pub struct Config {
     pub trusts_indices: bool,
     /// `--fast-math`: a chain of matrix products of floats may be bracketed anew.
     pub fast_math: bool,
-    /// An LLVM target triple. `None` is this machine's.
+    pub target: Target,
+    pub regions: Regions,
+    /// Whether the program is linked with code from elsewhere, by `-l`.
+    pub has_libraries: bool,
+    /// Build these functions of the firmware's runtime, under their bare names, and no program.
+    pub helpers: Vec<String>,
+    /// The LLVM triple of the host. `None` is this machine's.
     pub triple: Option<String>,
     /// An LLVM CPU name, or `native`. `None` is the baseline of the target.
     pub cpu: Option<String>,
@@ -133,6 +140,11 @@ pub fn is_within(path: &str, ancestor: &str) -> bool {
 }
 
 impl Config {
+    /// As the command line has it: `-O2`.
+    pub fn level_option(&self) -> String {
+        if self.prefers_size { "-Os".into() } else { format!("-O{}", self.opt_level) }
+    }
+
     /// Whether mistakes are looked for in a function. The library's own tests check the library.
     pub fn checks(&self, decls: &Decls, function: FnId) -> bool {
         let module = decls.functions[function].module;

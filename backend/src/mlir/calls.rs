@@ -132,6 +132,17 @@ impl<'c> Function<'_, 'c> {
                 self.items.build.integer(self.items.decls.dense(ty).is_some().into(), Prim::Bool)
             }
             Intrinsic::Global => self.items.global(ty),
+            Intrinsic::VolatileLoad => {
+                let (from, ty) = (self.scalar(&arguments[0]), self.items.storage_type(ty));
+                let build = &self.items.build;
+                build.value("llvm.load", &[from], &[("volatile_", build.flag())], ty)
+            }
+            Intrinsic::VolatileStore => {
+                let [to, value] = [0, 1].map(|index| self.scalar(&arguments[index]));
+                let build = &self.items.build;
+                build.effect("llvm.store", &[value, to], &[("volatile_", build.flag())]);
+                return None;
+            }
             other => unreachable!("{other:?} gives no value, or `expand-intrinsics` removed it"),
         })
     }

@@ -44,7 +44,7 @@ pub const PASS: Pass<Run> = Pass {
 pub const TILE: &str = "vx_tile";
 
 fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
-    if unit.job.target.is_gpu {
+    if unit.job.target.is_gpu || unit.job.target.is_firmware {
         return Ok(());
     }
     let vectors = unit.job.target.vectors;

@@ -6,6 +6,7 @@
 //! same output and end in the same way.
 
 mod behaviour;
+mod emulated;
 mod native;
 mod recording;
 
@@ -15,7 +16,6 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use rayon::prelude::*;
-use vx_backend::Intercepted;
 use vx_ir::interpret::world::World;
 use vx_ir::interpret::{End, Interpreter, Run};
 use vx_ir::print::Filter;
@@ -24,6 +24,7 @@ use vx_passes::cfg::tensors::order_products;
 
 use self::behaviour::{Behaviour, Comparison, Reference};
 pub use self::behaviour::{Difference, Ending};
+use self::native::Native;
 pub use self::native::Unfinished;
 use self::recording::{Recorder, Replay};
 use crate::compile::threads;
@@ -96,7 +97,7 @@ impl<'a> Trace<'a> {
         world: &mut (dyn World + Send),
     ) -> Result<Report, Failure> {
         // A program that cannot be linked must not get to run at all.
-        let native = Intercepted::load(&built.objects, &input.args).map_err(Failure::Setup)?;
+        let native = Native::load(built, &self.request, input)?;
         threads(&self.request).map_err(Failure::Setup)?.install(|| {
             let (first, mut recorder) = (&self.states[0], Recorder::new(world));
             let run = run_state(&self.request, first, sources, input, &mut recorder);
@@ -117,7 +118,7 @@ impl<'a> Trace<'a> {
     fn compare_all(
         &self,
         reference: &Reference,
-        native: &Intercepted,
+        native: &Native,
         sources: &Sources,
         input: &Input,
     ) -> Result<Report, Failure> {

@@ -5,18 +5,53 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::sync::Arc;
 
-use vx_backend::{Host, Intercepted, Playback};
+use vx_backend::{Host, Intercepted, NativeEnd, Playback};
 use vx_ir::interpret::STACK_OVERFLOW_MESSAGE;
 use vx_ir::interpret::world::{self, Effect, Reply, World};
 
 use super::behaviour::{Behaviour, Comparison, Difference, Ending, Reference};
 use super::recording::{CALLS, ERRORS, Recording, Replay, STREAMS, as_output};
-use super::{Input, Mismatch, Trace};
-use crate::{Failure, Request, Role, compile};
+use super::{Input, Mismatch, Trace, emulated};
+use crate::firmware::{self, Image};
+use crate::{Built, Failure, Request, Role, compile};
 
-pub(super) fn compare(native: &Intercepted, reference: &Reference) -> Result<Comparison, Failure> {
+/// Machine code that is ready to run.
+pub(super) enum Native {
+    Process(Intercepted),
+    Firmware(Image),
+}
+
+impl Native {
+    pub(super) fn load(built: &Built, request: &Request, input: &Input) -> Result<Native, Failure> {
+        let loaded = match request.config.target.is_firmware() {
+            true => {
+                firmware::link(&built.objects, request, &Default::default()).map(Native::Firmware)
+            }
+            false => Intercepted::load(&built.objects, &input.args).map(Native::Process),
+        };
+        loaded.map_err(Failure::Setup)
+    }
+}
+
+pub(super) fn compare(native: &Native, reference: &Reference) -> Result<Comparison, Failure> {
     let failure = |why| Failure::Setup(format!("cannot run the native program: {why}"));
-    Ok(reference.compare(&observe(native, reference).map_err(failure)?))
+    let behaviour = match native {
+        Native::Process(it) => observe(it, reference).map_err(|why| why.to_string()),
+        Native::Firmware(it) => observe_firmware(it, reference),
+    };
+    Ok(reference.compare(&behaviour.map_err(failure)?))
+}
+
+fn observe_firmware(image: &Image, reference: &Reference) -> Result<Behaviour, String> {
+    let (replay, seconds) =
+        (Replay::new(reference.recording.clone(), Default::default()), reference.time_allowance());
+    let (end, replay) = emulated::run::<Replay<Vec<u8>>>(image, replay, Some(seconds))?;
+    // A program may also give the status of an abort, and only the reference can tell which it did.
+    let end = match (end, &reference.ending) {
+        (NativeEnd::Aborted, Ending::Exited(status @ 134)) => NativeEnd::Exited(*status),
+        (end, _) => end,
+    };
+    Ok(behaviour(replay.into_streams(), Ending::of_native(end, seconds), &firmware::FAULTS))
 }
 
 /// The streams are files, so that they are there however the child ends.
@@ -31,14 +66,17 @@ fn observe(native: &Intercepted, reference: &Reference) -> io::Result<Behaviour>
         let mut file: &File = file;
         file.rewind().and_then(|()| file.read_to_end(stream))?;
     }
-    let mut ending = Ending::of_native(end, seconds);
-    if let (Ending::Aborted, Some(own)) =
-        (&ending, streams[ERRORS].strip_suffix(STACK_OVERFLOW_MESSAGE.as_bytes()))
-    {
+    Ok(behaviour(streams, Ending::of_native(end, seconds), &[STACK_OVERFLOW_MESSAGE]))
+}
+
+/// The runtime aborts after a crash too, with one of these `reports`.
+fn behaviour(mut streams: [Vec<u8>; 3], mut ending: Ending, reports: &[&str]) -> Behaviour {
+    let before_report = reports.iter().find_map(|it| streams[ERRORS].strip_suffix(it.as_bytes()));
+    if let (Ending::Aborted, Some(own)) = (&ending, before_report) {
         ending = Ending::Crashed;
         streams[ERRORS] = own.to_vec();
     }
-    Ok(Behaviour { streams, ending })
+    Behaviour { streams, ending }
 }
 
 impl Trace<'_> {
@@ -63,7 +101,7 @@ impl Trace<'_> {
             (request.steps, request.filter.library) = (request.pipeline.steps.len(), true);
             let mut given = None;
             let built = compile(self.path, &request, &mut |_, state| given = Some(state)).result?;
-            let native = Intercepted::load(&built.objects, &input.args).map_err(Failure::Setup)?;
+            let native = Native::load(&built, &request, input)?;
             match compare(&native, reference)? {
                 Comparison::Different(differences) => {
                     return Ok(Mismatch { differences, ..mismatch });
@@ -81,20 +119,27 @@ impl Trace<'_> {
 
 /// A program that the interpreter left part way. The world has seen that part already.
 pub struct Unfinished {
-    native: Intercepted,
+    native: Native,
     recording: Arc<Recording>,
 }
 
 impl Unfinished {
-    pub(super) fn new(native: Intercepted, recording: Arc<Recording>) -> Unfinished {
+    pub(super) fn new(native: Native, recording: Arc<Recording>) -> Unfinished {
         Unfinished { native, recording }
     }
 
     /// Runs the program natively in this process, and gives its status. It has no effect until it
     /// is past the recording, so nothing happens twice. If it strays before then, `differs` is called.
-    pub fn finish(self, host: Host, differs: fn(Difference) -> !) -> i32 {
+    pub fn finish(self, host: Host, differs: fn(Difference) -> !) -> Result<i32, String> {
         let Unfinished { native, recording } = self;
-        native.run_here(CatchUp { recording, host, differs, replayed: 0, written: [0; 2] })
+        let world = CatchUp { recording, host, differs, replayed: 0, written: [0; 2] };
+        Ok(match native {
+            Native::Process(native) => native.run_here(world),
+            Native::Firmware(image) => match emulated::run(&image, world, None)?.0 {
+                NativeEnd::Exited(status) => status.into(),
+                _ => 134,
+            },
+        })
     }
 }
 

@@ -13,7 +13,7 @@ use vx_ir::surface::Program;
 use vx_passes::surface::test_main;
 pub use vx_passes::surface::test_main::Test;
 
-pub use self::process::{Executable, Limits, Run};
+pub use self::process::{Executable, Limits, Run, emulate};
 use crate::{Ir, Outcome, Request, compile};
 
 /// Compiles, and keeps the program as it was written, but with its macros expanded. The tests and

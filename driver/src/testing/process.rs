@@ -1,6 +1,6 @@
 //! One test as one process. `stdlib/rt/testing.vx` is the other side.
 
-use std::io::{self, Read};
+use std::io;
 use std::num::NonZeroU32;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -10,16 +10,21 @@ use std::time::Duration;
 use signal_hook::consts::{SIGABRT, SIGALRM, SIGPROF};
 use tempfile::TempDir;
 use vx_backend::Libraries;
+use vx_backend::firmware::{Emulated, Emulation};
 use vx_ir::interpret::STACK_OVERFLOW_MESSAGE;
 use wait4::Wait4;
 
 use super::Test;
+use crate::firmware::{FAULTS, Image};
 
 /// What `finish_test` gives.
 const FINISHED: i32 = 111;
 
 /// How much of the end of a test's output is kept. A mutant may print without end.
 const KEPT_BYTES: usize = 64 << 10;
+
+/// Firmware that sleeps uses no CPU time, so the clock ends it, this much later.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -96,13 +101,49 @@ impl Executable {
             .stderr(writer)
             .spawn()?;
 
-        let mut output = Vec::new();
-        while reader.by_ref().take(KEPT_BYTES as u64).read_to_end(&mut output)? > 0 {
-            output.drain(..output.len().saturating_sub(KEPT_BYTES));
-        }
+        let mut output = Tail::default();
+        io::copy(&mut reader, &mut output)?;
         let wait4::ResUse { status, rusage } = child.wait4()?;
-        let output = String::from_utf8_lossy(&output).into();
+        let output = String::from_utf8_lossy(&output.0).into();
         Ok(Ended { status, output, cpu_time: rusage.utime + rusage.stime })
+    }
+}
+
+/// Runs `tests[index]` of firmware, in an emulator of its own.
+pub fn emulate(image: &Image, tests: &[Test], index: usize, limits: Limits) -> Result<Run, String> {
+    let mut output = Tail::default();
+    let limits = Some((limits.cpu_time, limits.cpu_time + PATIENCE));
+    let end = Emulation { argument: index, limits, ..image.emulation(&mut output)? }.run()?;
+    let output = String::from_utf8_lossy(&output.0).into_owned();
+    // It is judged by how a process would have ended.
+    let status = match end {
+        Emulated::Ended(_) if FAULTS.iter().any(|it| output.ends_with(it)) => {
+            let failure = Some("it crashed".into());
+            return Ok(Run { failure, timed_out: false, output, cpu_time: Duration::ZERO });
+        }
+        Emulated::Ended(status) if status.code() == Some(128 + SIGABRT) => {
+            ExitStatus::from_raw(SIGABRT)
+        }
+        Emulated::Ended(status) => status,
+        Emulated::TimedOut => ExitStatus::from_raw(SIGPROF),
+        Emulated::CannotWrite(why) => return Err(cannot_run(why)),
+    };
+    Ok(Ended { status, output, cpu_time: Duration::ZERO }.judge(&tests[index]))
+}
+
+/// The last bytes that were written.
+#[derive(Default)]
+struct Tail(Vec<u8>);
+
+impl io::Write for Tail {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.extend(bytes);
+        self.0.drain(..self.0.len().saturating_sub(KEPT_BYTES));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -24,6 +24,9 @@ pub enum Builtin {
     FlushOutput,
     /// The interpreter runs the CPU version of every region.
     GpuIsPresent,
+    /// Firmware's hooks that no C function matches. No interrupt ever comes here.
+    HeapResize,
+    MaskInterrupts,
     /// These two are the library's, and a fragment has none.
     Fail,
     TextEqual,
@@ -62,6 +65,9 @@ impl Builtin {
         decls.functions.iter().filter_map(|(id, decl)| match (decl.kind, decl.name.as_str()) {
             (FnKind::Hook(provider), "write_bytes") => Some((provider, Builtin::WriteBytes)),
             (FnKind::Hook(provider), "stop") => Some((provider, Builtin::C(CFunction::Abort))),
+            (FnKind::Hook(provider), name) if decls.target.is_firmware() => {
+                Some((provider, Builtin::of_firmware(name)?))
+            }
             (_, name) => {
                 let lang = name.parse().ok().filter(|&it| decls.is_lang(Def::Function(id), it))?;
                 let builtin = match lang {
@@ -75,6 +81,17 @@ impl Builtin {
                 };
                 Some((id, builtin))
             }
+        })
+    }
+
+    /// The hooks whose code in firmware needs real addresses, or the processor.
+    fn of_firmware(hook: &str) -> Option<Builtin> {
+        Some(match hook {
+            "heap_allocate" => Builtin::C(CFunction::Malloc),
+            "heap_resize" => Builtin::HeapResize,
+            "heap_free" => Builtin::C(CFunction::Free),
+            "mask_interrupts" => Builtin::MaskInterrupts,
+            _ => return None,
         })
     }
 
@@ -106,6 +123,8 @@ impl Machine<'_> {
             Builtin::WriteBytes => self.write_bytes(a as i32, b, c).map(|()| 0),
             Builtin::FlushOutput => self.flush_output().map(|()| 0),
             Builtin::GpuIsPresent => Ok(0),
+            Builtin::HeapResize => self.reallocate(Pointer(a), c),
+            Builtin::MaskInterrupts => Ok(1),
             Builtin::Fail => {
                 let [message, file] = [self.load_text(a)?, self.load_text(b)?];
                 let line = format!(":{}\n", c as i32).into_bytes();

@@ -23,7 +23,7 @@ pub const MAX_STACK: usize = 128 << 20;
 /// Moving this many bytes counts as one more step.
 pub const BYTES_PER_STEP: usize = 64;
 
-/// How a pointer is read, written and compared.
+/// How a pointer with all its bits is read, written and compared.
 pub const ADDRESS: Prim = Prim::U64;
 
 pub struct Code {

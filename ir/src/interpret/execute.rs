@@ -146,12 +146,19 @@ impl Frame<'_> {
 
     #[inline(always)]
     pub fn pointer(&self, slot: Slot) -> Result<Pointer, Halt> {
-        Ok(Pointer(self.get(slot, ADDRESS)?.bits() as u64))
+        match slot.size {
+            8 => Ok(Pointer(self.get(slot, ADDRESS)?.bits() as u64)),
+            _ => Ok(self.memory.held(self.get(slot, self.memory.word)?)),
+        }
     }
 
     #[inline(always)]
     pub fn set_pointer(&mut self, slot: Slot, pointer: Pointer) {
-        self.set(slot, ADDRESS, ADDRESS.wrap(pointer.0.into()));
+        if slot.size == 8 {
+            return self.set(slot, ADDRESS, ADDRESS.wrap(pointer.0.into()));
+        }
+        let handle = self.memory.hold(pointer);
+        self.set(slot, self.memory.word, handle);
     }
 
     #[inline(always)]

@@ -62,7 +62,7 @@ impl<'a> Machine<'a> {
         Machine {
             interpreter,
             routines: Routines::new(&interpreter.subject),
-            memory: Memory::new(),
+            memory: Memory::new(interpreter.subject.decls.target),
             world,
             pending_output: Vec::new(),
             errno: None,

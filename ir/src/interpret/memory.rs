@@ -9,8 +9,11 @@
 use std::collections::VecDeque;
 
 use super::bytes::Bytes;
-use super::code::{Halt, RoutineId};
+use super::code::{ADDRESS, Halt, RoutineId};
+use super::handles::Handles;
 use crate::Span;
+use crate::prim::{Prim, Scalar};
+use crate::target::Target;
 
 const ENTRY_BITS: u32 = 22;
 const LAST_GENERATION: u16 = (1 << (32 - ENTRY_BITS)) - 1;
@@ -24,7 +27,7 @@ const QUARANTINE: usize = 4096;
 
 /// From the top: a generation, an entry in the table of allocations, and a signed 32-bit offset.
 /// The generation tells the successive tenants of an entry apart.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Pointer(pub(super) u64);
 
 impl Pointer {
@@ -112,13 +115,37 @@ pub struct Memory {
     /// The entries of the live variables, in the order of their frames.
     borrowed: Vec<usize>,
     bytes_in_use: u64,
+    /// What the program keeps a pointer in.
+    pub word: Prim,
+    handles: Handles,
 }
 
 impl Memory {
-    pub fn new() -> Memory {
+    pub fn new(target: Target) -> Memory {
         let (stack, vacant, borrowed) = Default::default();
         let null = Allocation { is_live: false, ..Allocation::new(Kind::Constant, 0, None) };
-        Memory { stack, allocations: vec![null], vacant, borrowed, bytes_in_use: 0 }
+        let (word, handles) =
+            (if target.pointer_bytes() == 8 { ADDRESS } else { Prim::U32 }, Handles::new());
+        Memory { stack, allocations: vec![null], vacant, borrowed, bytes_in_use: 0, word, handles }
+    }
+
+    /// The [`word`](Memory::word) that stands for a pointer.
+    pub fn hold(&mut self, pointer: Pointer) -> Scalar {
+        if self.word == ADDRESS {
+            return ADDRESS.wrap(pointer.0.into());
+        }
+        let has_new_tenant = |old: Pointer| {
+            self.allocations.get(old.entry()).is_some_and(|it| it.generation != old.generation())
+        };
+        self.word.wrap(self.handles.handle(pointer, has_new_tenant).into())
+    }
+
+    /// The pointer that a word stands for.
+    pub fn held(&self, word: Scalar) -> Pointer {
+        match self.word {
+            ADDRESS => Pointer(word.bits() as u64),
+            _ => self.handles.pointer(word.bits() as u32),
+        }
     }
 
     /// Its bytes are not set.
@@ -350,7 +377,7 @@ mod tests {
     #[test]
     fn a_dangling_pointer_stays_dangling_when_its_entry_is_used_again() {
         let span = Span { file: FileId::new(0), start: 0, end: 0 };
-        let mut memory = Memory::new();
+        let mut memory = Memory::new(Target::Host);
         let first = memory.zeros(Kind::Heap, 1, None).expect("there is room");
         let mut last = first;
         while last == first || last.entry() != first.entry() {
@@ -363,7 +390,7 @@ mod tests {
 
     #[test]
     fn no_offset_leads_back_in_or_into_a_neighbour() {
-        let mut memory = Memory::new();
+        let mut memory = Memory::new(Target::Host);
         let [_, middle, _] = [(); 3].map(|()| memory.constant(&[7]).expect("there is room"));
         assert_eq!(memory.read(middle.moved(-5).moved(5), 1).ok(), Some(&[7][..]));
         for bytes in [1, -1, 1 << 32, -1 << 32, i64::MAX, i64::MIN] {

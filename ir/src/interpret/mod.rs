@@ -8,7 +8,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `code`, `execute`, `machine` | the operations; running those of one function; calls |
-//! | `memory`, `bytes` | allocations, and which of their bytes were ever written |
+//! | `memory`, `bytes`, `handles` | allocations; which of their bytes were ever written; 32-bit pointers |
 //! | `builtins`, `mlir`, [`world`] | hooks and C functions; `mlir!` blocks; input and output |
 //! | `comptime` | the stricter rules for code that runs while compiling |
 //! | `value`, `report` | what goes into a run, and what comes out |
@@ -18,6 +18,7 @@ mod bytes;
 mod code;
 mod comptime;
 mod execute;
+mod handles;
 mod machine;
 mod memory;
 mod mlir;
@@ -118,11 +119,13 @@ impl<'a> Interpreter<'a> {
     pub fn run_main(&self, args: &[Vec<u8>], world: &mut dyn World, max_steps: u64) -> Run {
         let main = self.entry_point();
         Machine::new(self, main, world, max_steps).supervise(|machine| {
-            let mut words = Vec::new();
+            let (mut words, width) =
+                (Vec::new(), self.subject.decls.target.pointer_bytes() as usize);
             for arg in args {
-                words.extend(machine.memory.text(arg)?.0.to_le_bytes());
+                let text = machine.memory.text(arg)?;
+                words.extend(&machine.memory.hold(text).bits().to_le_bytes()[..width]);
             }
-            words.extend(Pointer::NULL.0.to_le_bytes());
+            words.resize(words.len() + width, 0);
             let argc = Value::Scalar(Prim::I32.wrap(args.len() as u128));
             let offered = [argc, Value::Address(machine.memory.constant(&words)?)];
 

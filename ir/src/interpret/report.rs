@@ -38,6 +38,11 @@ impl Machine<'_> {
             Halt::Refused | Halt::Overflow | Halt::TooManyCalls | Halt::TooManyLoopPasses => {
                 End::Refused
             }
+            Halt::Misuse(Misuse { problem: Problem::NoAllocation, pointer, .. })
+                if pointer.0 >= NULL_PAGE && self.routines.solver.decls.target.is_firmware() =>
+            {
+                self.explain(Halt::Unsupported("an access to a fixed address".into()))
+            }
             Halt::Misuse(misuse) => End::Fault(self.misuse(misuse)),
             Halt::Leak => End::Fault(self.leak()),
             Halt::Unset => {

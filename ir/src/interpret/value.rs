@@ -1,6 +1,6 @@
 //! The arguments and results of a run, and how they lie in memory.
 
-use super::code::{ADDRESS, Halt};
+use super::code::Halt;
 use super::machine::Machine;
 use super::memory::Pointer;
 use crate::EntityRef;
@@ -23,11 +23,13 @@ pub enum Value {
 impl Machine<'_> {
     /// Puts a value on the stack at `at`.
     pub fn write_value(&mut self, at: usize, ty: Ty, value: &Value) -> Result<(), Halt> {
-        let address = |pointer: Pointer| (ADDRESS, ADDRESS.wrap(pointer.0.into()));
         let (prim, scalar) = match value {
             Value::Scalar(scalar) => (ty.as_prim().expect("a scalar is given for one"), *scalar),
-            Value::Text(text) => address(self.memory.text(text)?),
-            Value::Address(pointer) => address(*pointer),
+            Value::Text(text) => {
+                let text = self.memory.text(text)?;
+                (self.memory.word, self.memory.hold(text))
+            }
+            Value::Address(pointer) => (self.memory.word, self.memory.hold(*pointer)),
             Value::Compound(variant, values) => {
                 let parts = self.parts(ty, *variant);
                 assert_eq!(parts.len(), values.len(), "each field needs a value");
@@ -48,7 +50,7 @@ impl Machine<'_> {
         Ok(match ty.kind() {
             TyKind::Prim(prim) => Value::Scalar(scalar(prim)?),
             TyKind::Ref(..) | TyKind::Ptr(..) | TyKind::FnPtr(_) => {
-                match Pointer(scalar(ADDRESS)?.bits() as u64) {
+                match self.memory.held(scalar(self.memory.word)?) {
                     text if ty == Ty::TEXT && text != Pointer::NULL => {
                         Value::Text(self.memory.read_text(text)?.to_vec())
                     }

@@ -19,6 +19,7 @@ enum Form {
     OneOf(&'static [&'static str]),
     Count,
     Size,
+    Address,
     Rate,
     Frequency,
     Memory,
@@ -33,6 +34,7 @@ const MANNERS: &[&str] = &["sync", "relaxed", "copy_engine"];
 
 const OF_MEMORY: Fields = &[
     ("capacity", Form::Size),
+    ("origin", Form::Address),
     ("bandwidth", Form::Rate),
     ("clock", Form::Frequency),
     ("within", Form::Memory),
@@ -131,6 +133,10 @@ fn setting<'a>(input: Input<'a>, form: Form) -> Parsed<'a, Setting> {
         Form::Word => name.map(|word| Setting::Word(word, Vec::new())).parse(input),
         Form::Count => amount(input, "a whole number", |_| false, true),
         Form::Size => amount(input, "a size such as `96 KiB`", |it| bytes_in(it).is_some(), true),
+        Form::Address => match crate::target::address(&input.peek().text) {
+            Some(address) => Ok((input.skip(1), Setting::Amount(address as f64, None))),
+            None => fail(input.expected(Code::StrayToken, "an address such as `0x2000_0000`")),
+        },
         Form::Rate => amount(input, "a rate such as `25 GB/s` or `128 B/cyc`", is_rate, false),
         Form::Frequency => {
             let is_unit = |unit: &str| matches!(unit, "Hz" | "kHz" | "KHz" | "MHz" | "GHz");

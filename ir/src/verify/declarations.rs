@@ -131,8 +131,8 @@ fn signature_of(intrinsic: Intrinsic, ty: Ty) -> Signature {
         Intrinsic::LanesPerBlock => (&[Ty::I32], Ty::VOID),
         Intrinsic::KernelCode => (&[], Ty::TEXT),
         Intrinsic::Unset | Intrinsic::Undefined => (&[], ty),
-        Intrinsic::ReadRaw => (&[shared], ty),
-        Intrinsic::WriteRaw => (&[unique, ty], Ty::VOID),
+        Intrinsic::ReadRaw | Intrinsic::VolatileLoad => (&[shared], ty),
+        Intrinsic::WriteRaw | Intrinsic::VolatileStore => (&[unique, ty], Ty::VOID),
         Intrinsic::DropInPlace => (&[unique], Ty::VOID),
         Intrinsic::Leak => (&[ty], Ty::VOID),
     };

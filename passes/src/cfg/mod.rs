@@ -1,6 +1,7 @@
 //! The passes that read Cfg.
 
 pub mod borrow_check;
+pub mod check_firmware;
 pub mod check_moves;
 mod checks;
 pub mod comptime;

@@ -23,6 +23,7 @@ use rustc_hash::FxHashSet;
 use vx_ir::decls::Package;
 use vx_ir::surface::{Import, Module, Program};
 use vx_ir::syntax::parse_module;
+use vx_ir::target::Target;
 
 use crate::pass::prelude::*;
 
@@ -38,15 +39,35 @@ pub const PASS: Pass = Pass {
 /// The module whose names and macros every program has without an import.
 pub const BUILTINS: &str = "core::builtins";
 
-const RUNTIME: &str = "rt::host";
 const TENSORS: &str = "alloc::tensor";
 const DEVICES: &str = "rt::device";
 
 /// The hooks to the operating system. The runtime has a module of its own for them.
 const SYSTEM: &str = "std::system";
 
-/// What `--test` adds to the runtime.
-const TEST_RUNTIME: &str = "rt::testing";
+/// Where [`Config::helpers`](crate::pass::Config::helpers) are.
+const HELPERS: [&str; 5] = [
+    "rt::cortex_m::start",
+    "rt::cortex_m::helpers::floats",
+    "rt::cortex_m::helpers::math",
+    "rt::cortex_m::helpers::memory",
+    "rt::cortex_m::helpers::words",
+];
+
+/// A target's runtime, and what `--test` adds to it.
+fn runtime(target: Target) -> (&'static str, &'static str) {
+    match target {
+        Target::Host => ("rt::host", "rt::testing"),
+        Target::CortexM7 => ("rt::cortex_m", "rt::cortex_m::testing"),
+    }
+}
+
+/// The modules that may define one of these functions, since they mention it.
+fn with_helpers(names: &[String], search: &find::Search) -> Vec<Symbol> {
+    let mentions = |it: find::Found| names.iter().any(|name| it.text.contains(name));
+    let modules = HELPERS.into_iter().filter(|_| !names.is_empty()).map(Symbol::from);
+    modules.filter(|&path| search.module(path).is_ok_and(mentions)).collect()
+}
 
 fn run(program: &mut Program, cx: &mut Cx) {
     let entry = Path::new(&cx.sources[cx.entry].path);
@@ -55,8 +76,10 @@ fn run(program: &mut Program, cx: &mut Cx) {
     let mut named: FxHashSet<Symbol> = program.modules.iter().map(|module| module.path).collect();
     let mut failures = BTreeMap::new();
 
-    let mut wanted = vec![Symbol::from(BUILTINS), Symbol::from(RUNTIME), TENSORS.into()];
-    wanted.extend(cx.config.tests.is_some().then(|| Symbol::from(TEST_RUNTIME)));
+    let (runtime, for_tests) = runtime(cx.config.target);
+    let mut wanted = vec![Symbol::from(BUILTINS), Symbol::from(runtime), TENSORS.into()];
+    wanted.extend(cx.config.tests.is_some().then(|| Symbol::from(for_tests)));
+    wanted.extend(with_helpers(&cx.config.helpers, &search));
     let mut wave_start = 0;
     loop {
         let imports = program.modules[wave_start..].iter().flat_map(|module| &module.imports);
@@ -67,7 +90,7 @@ fn run(program: &mut Program, cx: &mut Cx) {
             wanted.push(DEVICES.into());
         }
         if wanted.contains(&SYSTEM.into()) {
-            wanted.push(format!("{RUNTIME}::system").as_str().into());
+            wanted.push(format!("{runtime}::system").as_str().into());
         }
         wanted.retain(|path| named.insert(*path));
         if wanted.is_empty() {

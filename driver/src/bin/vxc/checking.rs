@@ -80,7 +80,9 @@ pub fn check_passes(file: &Path, mut request: Request, cli: &Cli) -> Result<u8, 
             let replay = report::replay(file, &request, mismatch.step, &replaying(&mismatch, cli));
             Err(Stop::Bug(format!("{}\n{replay}", accuse(&mismatch))))
         }
-        Verdict::Unfinished(program) => Ok(program.finish(host, strayed) as u8),
+        Verdict::Unfinished(program) => {
+            Ok(program.finish(host, strayed).map_err(Stop::Error)? as u8)
+        }
     }
 }
 

@@ -13,6 +13,7 @@ Examples:
   vxc prog.vx                           compile and run
   vxc prog.vx -o prog                   write an executable
   vxc prog.vx --test                    run its #[test] functions
+  vxc prog.vx --target=cortex-m7        run it as firmware, in QEMU
   vxc prog.vx --dump-after=lift --diff  see what one pass does";
 
 /// A nanopass compiler for Vx. With no other action, it compiles FILE and runs it.
@@ -30,7 +31,7 @@ pub struct Cli {
     #[arg(last = true, conflicts_with_all = ["dump", "emit_any", "checking", "output", "object"])]
     pub args: Vec<OsString>,
 
-    /// Write an executable here, or what -c or --emit makes
+    /// Write an executable here, or what -c or --emit makes; firmware is raw if PATH ends in .bin
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
 
@@ -73,6 +74,10 @@ pub struct Cli {
 
     #[arg(long, hide = true, conflicts_with_all = ["dump", "emit_any", "checking", "output", "object"])]
     run: bool,
+
+    /// Link firmware, and print how much flash and RAM it takes
+    #[arg(long, conflicts_with_all = ["dump", "emit_any", "checking", "object", "interpreting", "stats", "test", "run"])]
+    pub size: bool,
 
     #[command(flatten)]
     pub build: BuildOptions,

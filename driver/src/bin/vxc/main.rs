@@ -4,6 +4,7 @@ mod checking;
 mod cli;
 mod codes;
 mod dumps;
+mod firmware;
 mod json;
 mod report;
 mod stats;
@@ -61,6 +62,8 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
             "note: this dump was made without `-c`, so its symbols stay as they are\n",
         );
     }
+    firmware::check_options(&request, cli).map_err(Stop::BadOption)?;
+    request.config.has_libraries = !cli.libraries().names.is_empty();
     request.timed = cli.look.time_passes;
     request.diagnostics_json.clone_from(&cli.diagnostics_json);
     request.config.check_all |= cli.check_all;
@@ -85,7 +88,9 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
         (Some(file), _) if request.config.tests.is_some() => {
             return testing::test(file, request, cli);
         }
-        (Some(file), _) if cli.object || cli.output.is_some() => link(file, &request, cli)?,
+        (Some(file), _) if cli.object || cli.output.is_some() || cli.size => {
+            link(file, &request, cli)?
+        }
         (Some(file), _) if cli.checks.check_passes => {
             return checking::check_passes(file, request, cli);
         }
@@ -142,6 +147,9 @@ fn run(file: &Path, mut request: Request, cli: &Cli) -> Result<u8, Stop> {
     let (built, _) = build(file, &request, &mut |_, _| {})?;
     needs_main(&built, file)?;
     let libraries = cli.libraries();
+    if request.config.target.is_firmware() {
+        return firmware::run(&firmware::link(&built, &request, cli)?);
+    }
     if !libraries.names.is_empty() {
         let Err(why) = vx_backend::run_linked(&built.objects, &libraries, &cli.program_args());
         return Err(Stop::Error(why));
@@ -155,10 +163,16 @@ fn link(file: &Path, request: &Request, cli: &Cli) -> Result<(), Stop> {
     let here = || PathBuf::from(file.file_name().unwrap_or_default()).with_extension("o");
     let output = cli.output.clone().unwrap_or_else(here);
     spare_sources(&output, &sources)?;
+    let is_firmware = request.config.target.is_firmware();
     if cli.object {
-        return vx_backend::link_object(&built.objects, &output).map_err(Stop::Error);
+        let join =
+            if is_firmware { vx_backend::firmware::link_object } else { vx_backend::link_object };
+        return join(&built.objects, &output).map_err(Stop::Error);
     }
     needs_main(&built, file)?;
+    if is_firmware {
+        return firmware::write(&firmware::link(&built, request, cli)?, cli);
+    }
     vx_backend::link_executable(&built.objects, &cli.libraries(), &output).map_err(Stop::Error)
 }
 
@@ -201,8 +215,8 @@ fn spare_sources(output: &Path, sources: &Sources) -> Result<(), Stop> {
     if is_source && output.is_file() { Err(refusal()) } else { Ok(()) }
 }
 
-fn write_file(path: &Path, text: &str) -> Result<(), Stop> {
-    std::fs::write(path, text)
+fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Stop> {
+    std::fs::write(path, contents)
         .map_err(|why| Stop::Error(format!("cannot write {}: {why}", quoted(path))))
 }
 

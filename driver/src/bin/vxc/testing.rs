@@ -54,9 +54,14 @@ pub fn test(file: &Path, mut request: Request, cli: &Cli) -> Result<u8, Stop> {
             Subject { path: file, request: &request, sources: &sources, libraries, tests, limits };
         return mutate(subject, &mutants);
     }
-    let executable = Executable::link(&built.objects, libraries).map_err(Stop::Error)?;
+    let run: Box<dyn Fn(usize) -> _ + Sync> = if request.config.target.is_firmware() {
+        let image = crate::firmware::link(&built, &request, cli)?;
+        Box::new(move |index| testing::emulate(&image, tests, index, limits))
+    } else {
+        let executable = Executable::link(&built.objects, libraries).map_err(Stop::Error)?;
+        Box::new(move |index| executable.run(tests, index, limits, 0))
+    };
     let mut runs = Vec::new();
-    let run = |index| executable.run(tests, index, limits, 0);
     in_order(tests.len(), request.jobs, run, |index, run| {
         runs.push(run.map_err(Stop::Error)?);
         let verdict = if runs[index].failure.is_some() { "FAILED" } else { "ok" };

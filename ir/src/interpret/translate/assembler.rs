@@ -8,7 +8,9 @@ use super::{Routines, Static};
 use crate::decls::{Callee, VariantId};
 use crate::inline_mlir::{InlineMlir, Memref};
 use crate::interpret::bytes::{Bytes, size_of_prim};
-use crate::interpret::code::{ADDRESS, Call, Code, Halt, Instruction, Label, MAX_STACK, Op, Slot};
+use crate::interpret::code::{
+    ADDRESS, Address, Call, Code, Halt, Instruction, Label, MAX_STACK, Op, Slot,
+};
 use crate::interpret::memory::{Kind, Memory, Pointer};
 use crate::interpret::mlir::Block;
 use crate::prim::{BinaryOp, Constant, Prim, Scalar};
@@ -30,11 +32,6 @@ pub struct Assembler<'r, 'a> {
     params: Vec<Slot>,
     constants: FxHashMap<(Scalar, Prim), Slot>,
     frame_size: u32,
-}
-
-/// How a number, pointer or reference is held.
-pub fn held_as(ty: Ty) -> Prim {
-    ty.as_prim().unwrap_or(ADDRESS)
 }
 
 impl<'r, 'a> Assembler<'r, 'a> {
@@ -75,6 +72,36 @@ impl<'r, 'a> Assembler<'r, 'a> {
     /// A type from the source, as this instance has it.
     pub fn instantiate(&self, ty: Ty) -> Ty {
         self.routines.solver.instantiate(ty, &self.instance.args)
+    }
+
+    /// How a number, pointer or reference is held.
+    pub fn held_as(&self, ty: Ty) -> Prim {
+        ty.as_prim().unwrap_or(self.memory.word)
+    }
+
+    /// Where to make the value for `to`, if a pointer is made with all 64 bits. See `handles`.
+    pub fn room_in_full(&mut self, to: Slot, ty: Ty) -> Slot {
+        let is_handle = ty.pointee().is_some() && self.memory.word != ADDRESS;
+        if is_handle { self.slot(Ty::prim(ADDRESS)) } else { to }
+    }
+
+    /// `value`, but with all 64 bits if it is a pointer.
+    pub fn in_full(&mut self, value: Slot, ty: Ty) -> Slot {
+        let full = self.room_in_full(value, ty);
+        self.copy_pointer(full, value);
+        full
+    }
+
+    /// Either of the two may be a handle.
+    pub fn copy_pointer(&mut self, to: Slot, pointer: Slot) {
+        if to != pointer {
+            self.emit(Op::Offset { to, from: Address { pointer, offset: 0 } });
+        }
+    }
+
+    fn pointer_constant(&mut self, pointer: Pointer) -> Slot {
+        let held = self.memory.hold(pointer);
+        self.scalar(held, self.memory.word)
     }
 
     pub fn emit(&mut self, op: Op) {
@@ -146,7 +173,8 @@ impl<'r, 'a> Assembler<'r, 'a> {
     pub fn constant(&mut self, constant: &Constant, ty: Ty) -> Slot {
         match *constant {
             Constant::Void => Slot::default(),
-            Constant::Scalar(value) => self.scalar(value, held_as(ty)),
+            Constant::Scalar(value) if let Some(prim) = ty.as_prim() => self.scalar(value, prim),
+            Constant::Scalar(address) => self.pointer_constant(Pointer(address.bits() as u64)),
             _ => self.address_of(Static::Constant(constant.clone(), ty)),
         }
     }
@@ -160,7 +188,7 @@ impl<'r, 'a> Assembler<'r, 'a> {
         if pointer != Pointer::NULL {
             self.routines.statics.insert(item, pointer);
         }
-        self.scalar(ADDRESS.wrap(pointer.0.into()), ADDRESS)
+        self.pointer_constant(pointer)
     }
 
     fn allocate(&mut self, item: &Static) -> Result<Pointer, Halt> {
@@ -168,7 +196,7 @@ impl<'r, 'a> Assembler<'r, 'a> {
             Static::Constant(Constant::Text(text), _) => self.memory.text(text.as_bytes()),
             Static::Constant(Constant::Table(ref elements), ty) => {
                 let element = ty.pointee().and_then(Ty::element).expect("a table is an array");
-                let size = size_of_prim(held_as(element));
+                let size = size_of_prim(self.held_as(element));
                 let bytes =
                     elements.iter().flat_map(|it| it.bits().to_le_bytes().into_iter().take(size));
                 self.memory.constant(&bytes.collect::<Vec<_>>())
@@ -204,7 +232,14 @@ impl<'r, 'a> Assembler<'r, 'a> {
     }
 
     pub fn cast(&mut self, to: Slot, ty: Ty, a: Slot, from: Ty) {
-        match (held_as(from), held_as(ty)) {
+        if from.as_prim().is_some() && ty.as_prim().is_none() && self.memory.word != ADDRESS {
+            let [word, full] = [self.memory.word, ADDRESS].map(Ty::prim);
+            let [short, long] = [self.slot(word), self.slot(full)];
+            self.cast(short, word, a, from);
+            self.cast(long, full, short, word);
+            return self.copy_pointer(to, long);
+        }
+        match (self.held_as(from), self.held_as(ty)) {
             (from, ty) if from == ty => self.copy(to, a),
             (from, ty) => self.emit(Op::Cast { to, from, ty, a }),
         }

@@ -46,11 +46,21 @@ impl Assembler<'_, '_> {
             }
             _ => return false,
         };
-        self.emit(match builtin {
-            Some(function) => Op::Call(Call::Builtin { to, function, args: args.into() }),
-            None => Op::Halt(Halt::Unsupported(format!("the C function `{}`", decl.name).into())),
-        });
+        match builtin {
+            Some(function) => self.call_builtin(to, function, args, decl.signature),
+            None => self.emit(Op::Halt(Halt::Unsupported(
+                format!("the C function `{}`", decl.name).into(),
+            ))),
+        }
         true
+    }
+
+    fn call_builtin(&mut self, to: Slot, function: Builtin, args: &[Slot], signature: Signature) {
+        let args =
+            args.iter().zip(signature.params).map(|(&arg, ty)| self.in_full(arg, ty)).collect();
+        let result = self.room_in_full(to, signature.result);
+        self.emit(Op::Call(Call::Builtin { to: result, function, args }));
+        self.copy_pointer(to, result);
     }
 
     fn intrinsic(&mut self, to: Slot, intrinsic: Intrinsic, ty: Ty, args: &[Slot]) {
@@ -65,8 +75,8 @@ impl Assembler<'_, '_> {
                 self.scalar(self.routines.solver.decls.dense(ty).is_some().into(), Prim::Bool)
             }
             Intrinsic::Unset | Intrinsic::Undefined => return self.emit(Op::Clear(to)),
-            Intrinsic::ReadRaw => return self.read_into(to, target()),
-            Intrinsic::WriteRaw => return self.write(target(), args[1]),
+            Intrinsic::ReadRaw | Intrinsic::VolatileLoad => return self.read_into(to, target()),
+            Intrinsic::WriteRaw | Intrinsic::VolatileStore => return self.write(target(), args[1]),
             Intrinsic::DropInPlace => return self.drop_whole(target()),
             Intrinsic::OnGpu => self.scalar(false.into(), Prim::Bool),
             Intrinsic::KernelCode => self.constant(&Constant::Text("".into()), Ty::TEXT),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Source;
-use super::assembler::{Assembler, held_as};
+use super::assembler::Assembler;
 use super::places::Place;
 use crate::cfg::{self, BlockId, Body, LocalId, Operand, Rvalue, Statement, Step, Terminator};
 use crate::decls::{Callee, Intrinsic};
@@ -61,7 +61,12 @@ impl Translator<'_, '_> {
             && !subject.library_files.contains(&origin.span.file)
         {
             let ((a, ty), (b, _)) = (self.operand(a), self.operand(b));
-            self.asm.emit(Op::Call(Call::RefuseOverflow { op: *op, ty: held_as(ty), a, b }));
+            self.asm.emit(Op::Call(Call::RefuseOverflow {
+                op: *op,
+                ty: self.asm.held_as(ty),
+                a,
+                b,
+            }));
         }
     }
 
@@ -126,11 +131,11 @@ impl Translator<'_, '_> {
             }
             Rvalue::Unary(op, a) => {
                 let (a, ty) = self.operand(a);
-                self.asm.emit(Op::Unary { to, op: *op, ty: held_as(ty), a });
+                self.asm.emit(Op::Unary { to, op: *op, ty: self.asm.held_as(ty), a });
             }
             Rvalue::Binary(op, a, b) => {
                 let ((a, ty), (b, _)) = (self.operand(a), self.operand(b));
-                self.asm.emit(Op::Binary { to, op: *op, ty: held_as(ty), a, b });
+                self.asm.emit(Op::Binary { to, op: *op, ty: self.asm.held_as(ty), a, b });
             }
             Rvalue::Cast(a) => {
                 let (a, from) = self.operand(a);
@@ -209,7 +214,7 @@ impl Translator<'_, '_> {
             Terminator::Switch(ref value, ref cases, otherwise) => {
                 let ((value, ty), otherwise) = (self.operand(value), self.labels[otherwise]);
                 let cases = cases.iter().map(|&(case, block)| (case, self.labels[block])).collect();
-                self.asm.emit(Op::Switch { value, ty: held_as(ty), cases, otherwise });
+                self.asm.emit(Op::Switch { value, ty: self.asm.held_as(ty), cases, otherwise });
             }
             Terminator::Return(ref value) => {
                 let (value, _) = self.operand(value);

@@ -27,8 +27,6 @@ use crate::traits::Solver;
 use crate::ty::{Ty, TyKind};
 use crate::{Lang, PrimaryMap, SecondaryMap};
 
-const POINTER_BYTES: u64 = 8;
-
 /// The program that is run, and what every run needs to know of it.
 pub struct Subject<'a> {
     /// The program's, and a struct for each closure that has none yet.
@@ -114,7 +112,7 @@ pub struct Routines<'a> {
 impl<'a> Routines<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Routines<'a> {
         let solver = Solver::new(&subject.decls, &[]);
-        let layouts = RefCell::new(Layouts::new(&subject.decls, POINTER_BYTES));
+        let layouts = RefCell::new(Layouts::on_target(&subject.decls));
         let ownership = RefCell::new(Ownership::new(solver.clone()));
         let (const_values, ids, routines, statics) = Default::default();
         Routines { solver, const_values, subject, layouts, ownership, ids, routines, statics }

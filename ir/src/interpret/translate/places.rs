@@ -1,6 +1,6 @@
 //! Places. One that is reached without a pointer is just a slot, and costs nothing to find.
 
-use super::assembler::{Assembler, held_as};
+use super::assembler::Assembler;
 use super::drops::PathId;
 use crate::Span;
 use crate::decls::VariantId;
@@ -85,7 +85,7 @@ impl Assembler<'_, '_> {
         };
         let element = whole.ty.element().expect("the IR is verified");
         let (to, stride) = (self.slot(Ty::prim(ADDRESS)), self.routines.size(element));
-        self.emit(Op::Index { to, first, index, ty: held_as(index_ty), stride, length });
+        self.emit(Op::Index { to, first, index, ty: self.held_as(index_ty), stride, length });
         Place::behind(to, element)
     }
 
@@ -94,7 +94,7 @@ impl Assembler<'_, '_> {
         let (decls, wide) = (self.routines.solver.decls, Ty::prim(Prim::I64));
         let (data, shape) = (self.only_field(whole, DATA), self.only_field(whole, SHAPE));
         let (extent, offset) = (self.extent(shape), self.slot(wide));
-        self.emit(Op::Within { index, ty: held_as(index_ty), extent });
+        self.emit(Op::Within { index, ty: self.held_as(index_ty), extent });
         let ty = decls.element_of(whole.ty).expect("the IR is verified");
         let row_shape = self.only_field(shape, REST);
         if row_shape.ty == Ty::VOID {
@@ -133,6 +133,7 @@ impl Assembler<'_, '_> {
         } else {
             parts.extend(memref.extents.iter().flatten().map(|&extent| number(self, extent)));
         }
+        parts[0] = self.in_full(parts[0], ty);
         if memref.is_flat {
             let count = parts.drain(1..).fold(number(self, 1), |a, b| {
                 let to = self.slot(Ty::prim(Prim::I64));
@@ -211,7 +212,7 @@ impl Assembler<'_, '_> {
     }
 
     pub fn borrow(&mut self, place: Place) -> Slot {
-        let to = self.slot(Ty::prim(ADDRESS));
+        let to = self.slot(Ty::ERASED);
         self.borrow_into(to, place);
         to
     }

@@ -1,7 +1,7 @@
 //! The passes that take regions from closures to kernels.
 
 pub mod block_code;
-mod calls;
+pub(super) mod calls;
 mod copies;
 mod library_arithmetic;
 mod marshal;

@@ -128,8 +128,11 @@ fn linkage(decls: &Decls, id: FnId, syntax: &Function, cx: &mut Cx) -> Linkage {
     let is_public = decl.visibility == Visibility::Public && !matches!(decl.owner, Owner::Trait(_));
     let is_derived = |body| syntax.exprs.origin(body).sugar == Some(Sugar::Derive);
     let is_own = decl.module == decls.entry_module() && decl.kind == FnKind::Defined;
+    let helpers = &cx.config.helpers;
+    let is_spare_helper = || !helpers.is_empty() && helpers.iter().all(|it| decl.name != *it);
     match decls.main {
         Some(main) if main == id => Linkage::Kept,
+        _ if is_spare_helper() => Linkage::Internal,
         _ if syntax.kind == FunctionKind::Exported => Linkage::Exported,
         _ if !is_own || !decl.generics.is_empty() => Linkage::Internal,
         _ if is_public && cx.config.export_public && suits_c && decl.owner == Owner::Module => {

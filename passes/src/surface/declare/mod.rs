@@ -42,6 +42,7 @@ struct Syntax<'a> {
 
 fn run(program: &mut Program, cx: &mut Cx) {
     let (mut decls, syntax) = names::declare(program, cx);
+    decls.target = cx.config.target;
     match Machine::declared(program.sites().cloned().collect()) {
         Ok(machine) => decls.machine = machine,
         // Only a dump can have got past `machine` like this.

@@ -4,7 +4,6 @@ use super::Translator;
 use super::scopes::Scope;
 use crate::core::{ExprId, ExprKind, Join, LocalId};
 use crate::interpret::code::{Label, Op, Slot};
-use crate::interpret::translate::assembler::held_as;
 use crate::prim::LogicOp;
 
 /// What a label stands for. `owned` is how many things are, where it is bound.
@@ -38,7 +37,7 @@ impl<'a> Translator<'_, 'a> {
                 otherwise.into_iter().for_each(|otherwise| self.branch(no, to, otherwise, end));
             }
             Switch(tested, ref cases, last) => {
-                let (value, ty) = (self.condition(tested)?, held_as(self.ty(tested)));
+                let (value, ty) = (self.condition(tested)?, self.asm.held_as(self.ty(tested)));
                 let labels: Box<[_]> =
                     cases.iter().map(|case| (case.0, self.asm.label())).collect();
                 let otherwise = self.asm.label();

@@ -5,7 +5,6 @@ use super::scopes::Scope;
 use crate::core::{ExprId, ExprKind, method_for};
 use crate::decls::AdtDecl;
 use crate::interpret::code::{Op, Slot};
-use crate::interpret::translate::assembler::held_as;
 use crate::prim::Prim;
 use crate::ty::Ty;
 
@@ -19,7 +18,7 @@ impl Translator<'_, '_> {
                 self.asm.call(to, self.callee(method), args);
             }
             (&ExprKind::Unary(op, a), None) => {
-                let (ty, a) = (held_as(self.ty(a)), self.value(a)?);
+                let (ty, a) = (self.asm.held_as(self.ty(a)), self.value(a)?);
                 self.asm.emit(Op::Unary { to, op, ty, a });
             }
             (&ExprKind::Binary(op, a, b), Some(method)) => {
@@ -35,7 +34,7 @@ impl Translator<'_, '_> {
                 self.asm.emit(Op::Binary { to, op, ty: Prim::U32, a, b });
             }
             (&ExprKind::Binary(op, a, b), None) => {
-                let (ty, a, b) = (held_as(self.ty(a)), self.value(a)?, self.value(b)?);
+                let (ty, a, b) = (self.asm.held_as(self.ty(a)), self.value(a)?, self.value(b)?);
                 self.asm.emit(Op::Binary { to, op, ty, a, b });
             }
             (&ExprKind::CompoundAssign(op, place, value), _) => {
@@ -45,7 +44,9 @@ impl Translator<'_, '_> {
                 self.asm.mark(place, false);
                 match method {
                     Some(method) => self.asm.call(to, self.callee(method), vec![a, b]),
-                    None => self.asm.emit(Op::Binary { to, op, ty: held_as(place.ty), a, b }),
+                    None => {
+                        self.asm.emit(Op::Binary { to, op, ty: self.asm.held_as(place.ty), a, b })
+                    }
                 }
                 self.assign(place, to);
             }
@@ -67,7 +68,7 @@ impl Translator<'_, '_> {
     }
 
     fn discriminant(&mut self, to: Slot, ty: Ty, tag: Slot, decl: &AdtDecl) {
-        let (ty, end, otherwise) = (held_as(ty), self.asm.label(), self.asm.label());
+        let (ty, end, otherwise) = (self.asm.held_as(ty), self.asm.label(), self.asm.label());
         let numbers = 0..decl.variants.len() as u128;
         let cases: Box<[_]> = numbers.map(|it| (Prim::U32.wrap(it), self.asm.label())).collect();
         self.asm.emit(Op::Switch { value: tag, ty: Prim::U32, cases: cases.clone(), otherwise });

@@ -6,7 +6,6 @@ use crate::Lang;
 use crate::core::{Arm, ExprId, Pat, PatKind};
 use crate::decls::Intrinsic;
 use crate::interpret::code::{Label, Op, Slot};
-use crate::interpret::translate::assembler::held_as;
 use crate::interpret::translate::places::Place;
 use crate::prim::{BinaryOp, Constant, Prim, Scalar};
 use crate::ty::Ty;
@@ -218,7 +217,7 @@ impl Translator<'_, '_> {
     /// Jumps to `failed` unless `place op literal`.
     fn require(&mut self, place: Place, op: BinaryOp, literal: &Pat, failed: Label) {
         let literal = match literal.kind {
-            PatKind::Scalar(value) => self.asm.scalar(value, held_as(place.ty)),
+            PatKind::Scalar(value) => self.asm.scalar(value, self.asm.held_as(place.ty)),
             PatKind::Text(text) => self.asm.constant(&Constant::Text(text), Ty::TEXT),
             PatKind::Const(callee) => {
                 let value = self.named_const(callee, place.ty);

@@ -1,0 +1,32 @@
+//! What `-Os` asks of LLVM.
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+
+use crate::target::Target;
+
+/// The pipeline of `clang -Oz`. Instances of one generic function often come out the same, so equal
+/// functions are merged too.
+pub(crate) fn optimise(module: &Module, target: &Target) {
+    // The code generator, and many a pass, look only at these.
+    for name in ["minsize", "optsize"] {
+        let kind = Attribute::get_named_enum_kind_id(name);
+        let attribute = module.get_context().create_enum_attribute(kind, 0);
+        for function in module.get_functions().filter(|it| it.count_basic_blocks() > 0) {
+            function.add_attribute(AttributeLoc::Function, attribute);
+        }
+    }
+    if target.is_helpers {
+        // Or the loop in `memcpy` would become a call of `memcpy`.
+        let attribute = module.get_context().create_string_attribute("no-builtins", "");
+        module.get_functions().for_each(|it| it.add_attribute(AttributeLoc::Function, attribute));
+    }
+    let options = PassBuilderOptions::create();
+    options.set_loop_unrolling(false);
+    options.set_loop_interleaving(false);
+    options.set_loop_vectorization(false);
+    options.set_merge_functions(true);
+    let pipeline = "default<Oz>";
+    module.run_passes(pipeline, &target.machine(), options).expect("LLVM has this pipeline");
+}
