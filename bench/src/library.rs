@@ -1,22 +1,13 @@
 //! The standard library against Rust's on the same work, and what importing a part of it costs.
 
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::Result;
 
-use crate::measure::{Job, least_cpu_seconds, run};
+use crate::measure::least_cpu_seconds;
 use crate::program::write_file;
-use crate::suites::{Bench, RUSTC_OPTIONS, job};
-
-/// The name of each program in `library/`, and its text in Vx and in Rust.
-macro_rules! programs {
-    ($($name:ident)*) => {[$((
-        stringify!($name),
-        include_str!(concat!("../library/", stringify!($name), ".vx")),
-        include_str!(concat!("../library/", stringify!($name), ".rs")),
-    )),*]};
-}
+use crate::suites::{Bench, job};
+use crate::twins::Compiler;
 
 const IMPORTS: [&[&str]; 3] = [&["std::vec", "core::iter"], &["std::string"], &["std::root"]];
 
@@ -27,27 +18,12 @@ impl Bench {
     pub fn library(&self) -> Result<()> {
         println!("\n### The library against Rust's: least CPU time\n");
         println!("| | Vx | Rust | Vx over Rust |\n|---|--:|--:|--:|");
-        for (name, vx, rust) in programs!(
-            vec_push vec_index sort sort_few_values map_insert map_look_up print_integers print_floats
-            exp ln sin exp_f32 ln_f32 sin_f32
-        ) {
-            let ours = self.executable(&self.vxc, &["-O2"], "program.vx", vx)?;
-            let options = [&RUSTC_OPTIONS[..], &["-O"]].concat();
-            let theirs = self.executable(&self.rustc, &options, "program.rs", rust)?;
-            let [ours, theirs] = least_cpu_seconds([ours, theirs], self.runs)?.map(|it| it * 1e3);
-            println!("| {name} | {ours:.0} ms | {theirs:.0} ms | {:.2} |", ours / theirs);
+        for twins in self.twins_in("library")? {
+            let [ours, theirs] =
+                self.time_twins(&twins, [Compiler::Vxc(&[]), Compiler::Rustc], 1)?.run;
+            println!("| {} | {ours:.0} ms | {theirs:.0} ms | {:.2} |", twins.name, ours / theirs);
         }
         self.imports()
-    }
-
-    /// Builds `text`, and gives the job that runs it.
-    fn executable(&self, compiler: &Path, options: &[&str], name: &str, text: &str) -> Result<Job> {
-        let (source, output) = (self.dir.join(name), self.dir.join(format!("{name}.out")));
-        write_file(&source, text)?;
-        let mut build = job(compiler, options);
-        build[0].arg(source).arg("-o").arg(&output);
-        run(&mut build)?;
-        Ok(vec![Command::new(output)])
     }
 
     fn imports(&self) -> Result<()> {

@@ -3,9 +3,11 @@
 mod library;
 mod measure;
 mod program;
+mod programs;
 mod suites;
 mod template;
 mod tensors;
+mod twins;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -39,6 +41,10 @@ struct Options {
     /// The comparisons to make [default: all]
     #[arg(long, value_delimiter = ',', value_name = "SUITES")]
     only: Option<Vec<Suite>>,
+
+    /// In `library` and `programs`, only the programs whose names contain this
+    #[arg(long, default_value = "", hide_default_value = true, value_name = "TEXT")]
+    filter: String,
 
     /// The Vx compiler to time
     #[arg(long, default_value = "target/release/vxc")]
@@ -86,9 +92,16 @@ fn generate(options: &Options, dir: &Path) -> Result<usize> {
 fn compare(options: Options) -> Result<()> {
     let dir = tempfile::tempdir()?;
     let lines = generate(&options, dir.path())?;
-    let Options { seed, runs, only, vxc, clang, python, .. } = options;
-    let bench =
-        Bench { vxc, rustc: find_rustc()?, clang, python, dir: dir.path().to_owned(), runs };
+    let Options { seed, runs, only, filter, vxc, clang, python, .. } = options;
+    let bench = Bench {
+        vxc,
+        rustc: find_rustc()?,
+        clang,
+        python,
+        dir: dir.path().to_owned(),
+        runs,
+        filter,
+    };
 
     bench.print_setting()?;
     println!("- {lines} lines from seed {seed}; medians of {runs} interleaved runs");

@@ -26,28 +26,27 @@ pub fn race(jobs: [Job; 2], runs: u32) -> Result<[Sample; 2]> {
 }
 
 /// Other work on the machine can only add to a job's CPU time, so the least is nearest the truth.
-pub fn least_cpu_seconds(jobs: [Job; 2], runs: u32) -> Result<[f64; 2]> {
+pub fn least_cpu_seconds<const N: usize>(jobs: [Job; N], runs: u32) -> Result<[f64; N]> {
     let least =
         |all: Vec<Sample>| all.iter().map(|it| it.cpu_seconds).fold(f64::INFINITY, f64::min);
     Ok(take_turns(jobs, runs)?.map(least))
 }
 
-/// Takes turns between the two jobs, so that a change in the machine's load falls on both.
+/// Takes turns among the jobs, so that a change in the machine's load falls on all of them.
 /// Fails if they print different output.
-fn take_turns(mut jobs: [Job; 2], runs: u32) -> Result<[Vec<Sample>; 2]> {
-    let mut samples = [Vec::new(), Vec::new()];
-    for _ in 0..runs {
-        let (first, second) = (run(&mut jobs[0])?, run(&mut jobs[1])?);
-        ensure!(
-            first.stdout == second.stdout,
-            "the outputs differ\n{:?} printed {:?}\n{:?} printed {:?}",
-            jobs[0],
-            first.stdout,
-            jobs[1],
-            second.stdout,
-        );
-        samples[0].push(first);
-        samples[1].push(second);
+fn take_turns<const N: usize>(mut jobs: [Job; N], runs: u32) -> Result<[Vec<Sample>; N]> {
+    let mut samples = [const { Vec::<Sample>::new() }; N];
+    for round in 0..runs as usize {
+        for index in 0..N {
+            samples[index].push(run(&mut jobs[index])?);
+            let [first, this] = [0, index].map(|it| &samples[it][round].stdout);
+            ensure!(
+                first == this,
+                "the outputs differ\n{:?} printed {first:?}\n{:?} printed {this:?}",
+                jobs[0],
+                jobs[index],
+            );
+        }
     }
     Ok(samples)
 }

@@ -27,6 +27,8 @@ pub enum Suite {
     Interpreter,
     /// The standard library against Rust's, and the cost of importing it
     Library,
+    /// Whole programs against their Rust twins, with and without the pass `rewrite`
+    Programs,
     /// Tensor operations against OpenBLAS and NumPy
     Tensors,
 }
@@ -55,6 +57,8 @@ pub struct Bench {
     /// Holds the generated programs, and takes what the compilers write.
     pub dir: PathBuf,
     pub runs: u32,
+    /// Of the programs in `library/` and `programs/`, only those with this in their names are run.
+    pub filter: String,
 }
 
 impl Bench {
@@ -79,6 +83,7 @@ impl Bench {
             Suite::Hello => self.hello(),
             Suite::Interpreter => self.interpreter(),
             Suite::Library => self.library(),
+            Suite::Programs => self.programs(),
             Suite::Tensors => crate::tensors::compare(self),
         }
     }
