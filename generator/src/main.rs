@@ -1,0 +1,121 @@
+//! The command line of the program generator.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+use strum::IntoEnumIterator;
+use vx_generator::{Feature, Hunt, Language, MODES, Ownership, Program};
+
+/// So many programs go into one run of rustc.
+const BATCH: usize = 25;
+
+/// Writes random programs in both Vx and Rust, and checks vxc on them.
+#[derive(Parser)]
+#[command(args_override_self = true)]
+struct Options {
+    #[arg(value_enum, default_value_t = Action::Compare)]
+    action: Action,
+
+    /// The seed of the first program; the others have the numbers after it [default: a fresh one]
+    #[arg(long)]
+    seed: Option<u32>,
+
+    /// How many programs to write
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    count: u32,
+
+    /// Run each program with these options of vxc; give it again for a further run
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, default_values = MODES)]
+    with: Vec<String>,
+
+    /// Each program that shows a fault is saved here
+    #[arg(long, value_name = "DIR", default_value = "target/faults")]
+    save: PathBuf,
+
+    /// The Vx compiler to check
+    #[arg(long, default_value = "target/release/vxc")]
+    vxc: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Action {
+    /// Compare what each program does with what its Rust twin does
+    Compare,
+    /// Break ownership in each program: if vxc accepts it, it must run clean in the interpreter
+    Ownership,
+    /// Say how often each feature occurs, and run nothing
+    Features,
+    /// Print the program of one seed in Vx
+    Vx,
+    /// Print it in Rust, as a module
+    Rust,
+}
+
+fn main() -> ExitCode {
+    match run(&Options::parse()) {
+        Ok(0) => ExitCode::SUCCESS,
+        Ok(_faults) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Gives the number of faults.
+fn run(options: &Options) -> Result<usize> {
+    let first = u64::from(options.seed.unwrap_or_else(|| fastrand::u32(..)));
+    let seeds: Vec<_> = (first..first + u64::from(options.count)).collect();
+    match options.action {
+        Action::Compare | Action::Ownership => return hunt(options, &seeds),
+        Action::Features => print_features(&programs(&seeds, Ownership::Obeyed)),
+        Action::Vx => print!("{}", Program::new(first, Ownership::Obeyed).text(Language::Vx)),
+        Action::Rust => print!("{}", Program::new(first, Ownership::Obeyed).text(Language::Rust)),
+    }
+    Ok(0)
+}
+
+fn programs(seeds: &[u64], ownership: Ownership) -> Vec<Program> {
+    seeds.iter().map(|&seed| Program::new(seed, ownership)).collect()
+}
+
+fn hunt(options: &Options, seeds: &[u64]) -> Result<usize> {
+    let mut hunt = Hunt::new(&options.vxc)?;
+    let modes: Vec<_> = options.with.iter().map(String::as_str).collect();
+    let mut found = 0;
+    println!("seeds {} to {}", seeds[0], seeds[seeds.len() - 1]);
+    for batch in seeds.chunks(BATCH) {
+        let faults = match options.action {
+            Action::Ownership => hunt.check_soundness(&programs(batch, Ownership::Broken))?,
+            _ => hunt.compare(&programs(batch, Ownership::Obeyed), &modes)?,
+        };
+        found += faults.len();
+        for fault in faults {
+            let file = options.save.join(format!("seed-{}.vx", fault.seed));
+            fs::create_dir_all(&options.save)?;
+            fs::write(&file, fault.report)?;
+            println!("{}: {}", file.display(), fault.summary);
+        }
+    }
+    for (end, count) in &hunt.tally {
+        println!("{count:>7} {end}");
+    }
+    println!("{} programs, {found} with a fault", seeds.len());
+    Ok(found)
+}
+
+fn print_features(programs: &[Program]) {
+    let mut lines: Vec<_> = programs.iter().map(Program::own_lines).collect();
+    lines.sort();
+    println!("The median program has {} lines after the prelude.\n", lines[lines.len() / 2]);
+    println!("| feature | programs with it | in each program |\n|---|--:|--:|");
+    for feature in Feature::iter() {
+        let counts = programs.iter().filter_map(|program| program.features.get(&feature));
+        let [share, mean] = [100 * counts.clone().count() as u32, counts.sum()]
+            .map(|total| f64::from(total) / programs.len() as f64);
+        println!("| {feature} | {share:.0}% | {mean:.1} |");
+    }
+}
