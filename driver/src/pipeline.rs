@@ -94,11 +94,8 @@ impl Pipeline {
             cfg::insert_checks::PASS,
             cfg::large_frames::PASS,
             cfg::devices::split_gpu_code::PASS,
-            cfg::simplify_blocks::PASS,
-            cfg::rewrite::PASS,
-            cfg::dead_code::PASS,
-            cfg::dead_functions::PASS,
         ]);
+        table.add(cfg::optimise::PASSES);
         table.add(&[vx_backend::mlir::PASS]);
         table.add(vx_backend::tensors::PASSES);
         table.add(&[

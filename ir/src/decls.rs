@@ -462,6 +462,14 @@ impl Decls {
         }
     }
 
+    /// Whether calls of the function are rare: it stops the program, or is one of the library's slow paths.
+    pub fn is_cold(&self, function: FnId) -> bool {
+        let is = |lang| self.is_lang(Def::Function(function), lang);
+        self.functions[function].signature.result == Ty::NEVER
+            || is(Lang::grow_buffer)
+            || is(Lang::careful_log)
+    }
+
     pub fn intrinsic(&self, callee: Callee) -> Option<Intrinsic> {
         if let FnKind::Intrinsic(it) = self.functions[callee.function].kind {
             Some(it)
@@ -569,6 +577,14 @@ impl Decls {
             TyKind::DynFn(signature) => [Ty::ERASED, signature.with_environment()][..].into(),
             _ => SmallVec::new(),
         }
+    }
+
+    /// The fields of all the variants of a struct, enum or tuple, each with its variant and its number.
+    pub fn all_fields(&self, ty: Ty) -> impl Iterator<Item = (VariantId, u32, Ty)> {
+        let variants = self.adt_of(ty).map_or(1, |adt| adt.variants.len() as u32);
+        (0..variants).map(VariantId::from_u32).flat_map(move |variant| {
+            (0..).zip(self.field_types(ty, variant)).map(move |(index, ty)| (variant, index, ty))
+        })
     }
 
     /// What a closure captures may have an associated type, which `args` may decide.

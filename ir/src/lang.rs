@@ -76,6 +76,7 @@ pub enum Lang {
     vec_element,
     vec_element_mut,
     grow_buffer,
+    out_of_bounds,
     ManuallyDrop,
 
     // `for`, ranges and `?`.

@@ -1,17 +1,23 @@
 //! How values lie in memory. This is the one computation of sizes, alignments and offsets.
 //!
 //! A struct or tuple is laid out as C would: fields in order, each at the next multiple of its
-//! alignment. An enum starts with its tag, and the fields of each variant follow in the same way.
+//! alignment. An enum starts with its tag, and the fields of each variant follow in the same way,
+//! unless it is smaller with the tag in a niche.
+
+mod tag;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::decls::{Decls, VariantId};
-use crate::prim::Prim;
+pub use self::tag::{Patterns, Tag};
+use crate::decls::{Decls, Def, Intrinsic, VariantId};
+use crate::ownership::Ownership;
+use crate::prim::{Prim, Scalar};
+use crate::traits::Solver;
 use crate::ty::{Ty, TyKind};
-use crate::{Code, Diagnostic, EntityRef, Span};
+use crate::{Code, Diagnostic, EntityRef, Lang, Span};
 
 /// A variable of more bytes than this is on the heap. See the pass `large-frames`.
 pub const MAX_ON_STACK: u64 = 128 << 10;
@@ -21,14 +27,24 @@ pub struct Layout {
     /// In bytes. It is a multiple of `align`, and so also the distance between array elements.
     pub size: u64,
     pub align: u64,
-    /// The integer at offset 0 that holds the number of the variant, if there are several.
-    pub tag: Option<Prim>,
+    /// If there are several variants.
+    pub tag: Option<Tag>,
+    pub holds_array: bool,
+    /// Patterns that no value of the type has.
+    niche: Option<Patterns>,
     offsets_by_variant: Vec<SmallVec<[u64; 4]>>,
 }
 
 impl Layout {
     fn without_fields(size: u64, align: u64) -> Layout {
-        Layout { size, align, tag: None, offsets_by_variant: Vec::new() }
+        Layout {
+            size,
+            align,
+            tag: None,
+            holds_array: false,
+            niche: None,
+            offsets_by_variant: Vec::new(),
+        }
     }
 
     /// Where each of [`Decls::field_types`] starts.
@@ -72,6 +88,20 @@ impl<'a> Layouts<'a> {
         Err(Diagnostic::new(Code::PastLimit, span, headline).note(limit))
     }
 
+    /// The answer to an intrinsic that only asks about a type.
+    pub fn answer(&mut self, question: Intrinsic, ty: Ty) -> Option<(Scalar, Prim)> {
+        let number = |it: u64| (Prim::I64.wrap(it.into()), Prim::I64);
+        Some(match question {
+            Intrinsic::SizeOf => number(self.of(ty).size),
+            Intrinsic::AlignOf => number(self.of(ty).align),
+            Intrinsic::HasDrop => {
+                (Ownership::new(Solver::new(self.decls, &[])).needs_drop(ty).into(), Prim::Bool)
+            }
+            Intrinsic::IsDense => (self.decls.dense(ty).is_some().into(), Prim::Bool),
+            _ => return None,
+        })
+    }
+
     fn max_size(&self) -> u64 {
         1 << (self.pointer_bytes * 8 - 2).min(40)
     }
@@ -80,14 +110,24 @@ impl<'a> Layouts<'a> {
         match ty.kind() {
             TyKind::Never => Layout::without_fields(0, 1),
             TyKind::Prim(prim) => self.of_prim(prim),
-            TyKind::Ref(..) | TyKind::Ptr(..) | TyKind::FnPtr(_) => {
-                Layout::without_fields(self.pointer_bytes, self.pointer_bytes)
-            }
+            TyKind::Ref(..) | TyKind::Ptr(..) | TyKind::FnPtr(_) => Layout {
+                niche: (!matches!(ty.kind(), TyKind::Ptr(..))).then(|| self.null()),
+                ..Layout::without_fields(self.pointer_bytes, self.pointer_bytes)
+            },
             TyKind::Array(element, length) => {
                 let element = self.of(element);
-                Layout::without_fields(element.size.saturating_mul(length.length()), element.align)
+                let size = element.size.saturating_mul(length.length());
+                Layout { holds_array: true, ..Layout::without_fields(size, element.align) }
             }
             TyKind::Tuple(_) | TyKind::DynFn(_) => self.of_variants(ty, 1),
+            // Each starts with a raw pointer that is never null.
+            TyKind::Adt(adt, _)
+                if [Lang::Box, Lang::Vec]
+                    .iter()
+                    .any(|&it| self.decls.is_lang(Def::Adt(adt), it)) =>
+            {
+                Layout { niche: Some(self.null()), ..self.of_variants(ty, 1) }
+            }
             TyKind::Adt(adt, _) => self.of_variants(ty, self.decls.adts[adt].variants.len()),
             _ => panic!("`{}` has no layout: it is not a concrete type", self.decls.show(ty)),
         }
@@ -96,31 +136,80 @@ impl<'a> Layouts<'a> {
     /// C aligns a number to its size, up to two pointers.
     fn of_prim(&self, prim: Prim) -> Layout {
         let size = u64::from(prim.bits().div_ceil(8));
-        Layout::without_fields(size, size.min(2 * self.pointer_bytes))
+        let niche = (prim == Prim::Bool).then(|| numbers(Prim::U8).split(2).1).flatten();
+        Layout { niche, ..Layout::without_fields(size, size.min(2 * self.pointer_bytes)) }
+    }
+
+    fn null(&self) -> Patterns {
+        let ty = if self.pointer_bytes == 8 { Prim::U64 } else { Prim::U32 };
+        Patterns { offset: 0, ty, is_pointer: true, first: 0, count: 1 }
     }
 
     fn of_variants(&mut self, ty: Ty, count: usize) -> Layout {
         let tag = match count {
-            0..=1 => None,
-            2..=0x100 => Some(Prim::U8),
-            0x101..=0x1_0000 => Some(Prim::U16),
-            _ => Some(Prim::U32),
+            0..=1 => return self.side_by_side(ty, count, |_| 0),
+            2..=0x100 => Prim::U8,
+            0x101..=0x1_0000 => Prim::U16,
+            _ => Prim::U32,
         };
-        let start = tag.map_or(Layout::without_fields(0, 1), |tag| self.of_prim(tag));
-        let mut whole = Layout { tag, ..start.clone() };
-        for variant in (0..count).map(VariantId::new) {
-            let (mut end, mut offsets) = (start.size, SmallVec::new());
-            for field in self.decls.field_types(ty, variant) {
-                let field = self.of(field);
-                let offset = end.min(self.max_size()).next_multiple_of(field.align);
-                offsets.push(offset);
-                end = offset + field.size;
-                whole.size = whole.size.max(end);
-                whole.align = whole.align.max(field.align);
-            }
-            whole.offsets_by_variant.push(offsets);
-        }
-        whole.size = whole.size.next_multiple_of(whole.align);
-        whole
+        let (patterns, niche) = numbers(tag).split(count as u64);
+        let fields = self.side_by_side(ty, count, |_| patterns.end());
+        let align = fields.align.max(patterns.end());
+        let tag = Some(Tag { patterns, first_variant: VariantId::ONLY, host: None });
+        let tagged =
+            Layout { size: fields.size.next_multiple_of(align), align, tag, niche, ..fields };
+        self.with_tag_in_niche(ty, count).filter(|it| it.size < tagged.size).unwrap_or(tagged)
     }
+
+    /// The largest variant is the host. Each other one goes before its niche if it fits, and else after.
+    fn with_tag_in_niche(&mut self, ty: Ty, count: usize) -> Option<Layout> {
+        let variants: Vec<_> =
+            (0..count).map(|it| self.of_fields(ty, VariantId::new(it), 0)).collect();
+        let (host, largest) = variants.iter().enumerate().max_by_key(|(_, it)| it.size)?;
+        let (first, last) = (usize::from(host == 0), count - 1 - usize::from(host == count - 1));
+        let wanted = (last - first + 1) as u64;
+        let (patterns, niche) = largest.niche.filter(|it| it.count >= wanted)?.split(wanted);
+        let start = |it: usize| {
+            if it == host || variants[it].size <= patterns.offset { 0 } else { patterns.end() }
+        };
+        let tag = Tag {
+            patterns,
+            first_variant: VariantId::new(first),
+            host: Some(VariantId::new(host)),
+        };
+        Some(Layout { tag: Some(tag), niche, ..self.side_by_side(ty, count, start) })
+    }
+
+    /// All the variants in one place, each with its fields from its own start on.
+    fn side_by_side(&mut self, ty: Ty, count: usize, start: impl Fn(usize) -> u64) -> Layout {
+        let mut whole = Layout::without_fields(0, 1);
+        for variant in 0..count {
+            let mut one = self.of_fields(ty, VariantId::new(variant), start(variant));
+            (whole.size, whole.align, whole.niche) =
+                (whole.size.max(one.size), whole.align.max(one.align), one.niche);
+            whole.holds_array |= one.holds_array;
+            whole.offsets_by_variant.append(&mut one.offsets_by_variant);
+        }
+        Layout { size: whole.size.next_multiple_of(whole.align), ..whole }
+    }
+
+    /// One variant, with no padding at its end. It has the largest of its fields' niches.
+    fn of_fields(&mut self, ty: Ty, variant: VariantId, start: u64) -> Layout {
+        let (mut all, mut offsets) = (Layout::without_fields(start, 1), SmallVec::new());
+        for field in self.decls.field_types(ty, variant) {
+            let field = self.of(field);
+            let offset = all.size.min(self.max_size()).next_multiple_of(field.align);
+            offsets.push(offset);
+            (all.size, all.align) = (offset + field.size, all.align.max(field.align));
+            all.holds_array |= field.holds_array;
+            let niche = field.niche.map(|it| Patterns { offset: offset + it.offset, ..it });
+            all.niche = niche.into_iter().chain(all.niche).max_by_key(|it| it.count);
+        }
+        Layout { offsets_by_variant: vec![offsets], ..all }
+    }
+}
+
+/// All that an unsigned integer at the start of a value can hold.
+fn numbers(ty: Prim) -> Patterns {
+    Patterns { offset: 0, ty, is_pointer: false, first: 0, count: 1 << ty.bits() }
 }

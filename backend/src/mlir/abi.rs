@@ -4,11 +4,15 @@ use melior::dialect::llvm;
 use melior::ir::attribute::{ArrayAttribute, DictionaryAttribute};
 use melior::ir::{Attribute, Identifier, Type};
 use smallvec::SmallVec;
+use vx_ir::layout::Tag;
 use vx_ir::prim::Prim;
-use vx_ir::ty::{Signature, Ty, TyKind};
+use vx_ir::ty::{Mutability, Signature, Ty, TyKind};
 
 use super::builder::Attributes;
 use super::items::Items;
+
+/// While the function runs, no other pointer reaches memory that changes and that this one reaches.
+const EXCLUSIVE: &str = "llvm.noalias";
 
 /// How the values of a type are held.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +27,7 @@ pub enum Repr<'c> {
 /// A signature as LLVM sees it. Every pointer looks alike here, which is what lets a function that
 /// takes `&Closure` be called through the `func` of a `|A| -> R`.
 pub struct Abi<'c> {
-    /// The pointer to the result if that is in memory, then each parameter that has a size.
+    /// The pointer to the result if that is in memory, then each parameter that has a size, or its parts.
     pub params: SmallVec<[Type<'c>; 8]>,
     pub result: Option<Type<'c>>,
     /// For the function, and for a call that does not name it.
@@ -41,8 +45,8 @@ impl<'c> Items<'c> {
                 let layout = self.layouts.of(ty);
                 match layout.tag {
                     _ if layout.size == 0 => Repr::Nothing,
-                    Some(tag) if layout.size * 8 == tag.bits().into() => {
-                        Repr::Scalar(self.build.prim(tag))
+                    Some(Tag { patterns, host: None, .. }) if layout.size == patterns.end() => {
+                        Repr::Scalar(self.build.prim(patterns.ty))
                     }
                     _ => Repr::Memory,
                 }
@@ -58,21 +62,36 @@ impl<'c> Items<'c> {
         }
     }
 
-    pub fn abi(&mut self, signature: Signature) -> Abi<'c> {
-        let (result, through_pointer) = match self.repr(signature.result) {
-            Repr::Nothing => (None, None),
-            Repr::Scalar(ty) => (Some(ty), None),
-            Repr::Memory => (None, Some(signature.result)),
-        };
+    /// Only Vx code is known to keep the rules of references.
+    pub fn abi(&mut self, signature: Signature, is_in_vx: bool) -> Abi<'c> {
         let (mut params, mut promises) = (SmallVec::new(), SmallVec::<[_; 8]>::new());
-        for ty in through_pointer.into_iter().chain(signature.params) {
-            let (param, promise) = match self.repr(ty) {
-                Repr::Nothing => continue,
-                Repr::Scalar(scalar) => (scalar, self.extension(ty)),
-                Repr::Memory => (self.build.pointer, Some(self.private_copy(ty))),
-            };
+        let mut add = |param, promise| {
             params.push(param);
             promises.push(promise);
+        };
+        let result = match self.repr(signature.result) {
+            Repr::Nothing => None,
+            Repr::Scalar(ty) => Some(ty),
+            Repr::Memory if let Some(parts) = self.result_parts(signature.result) => {
+                Some(self.build.packed_type(&parts))
+            }
+            Repr::Memory => {
+                add(self.build.pointer, Some(self.pointer_to(signature.result, &[EXCLUSIVE])));
+                None
+            }
+        };
+        for ty in signature.params {
+            match self.repr(ty) {
+                Repr::Nothing => {}
+                Repr::Scalar(scalar) if is_in_vx => {
+                    add(scalar, self.extension(ty).or(self.reference(ty)))
+                }
+                Repr::Scalar(scalar) => add(scalar, self.extension(ty)),
+                Repr::Memory if let Some(parts) = self.parts(ty) => {
+                    parts.iter().for_each(|it| add(it.ty, None))
+                }
+                Repr::Memory => add(self.build.pointer, Some(self.pointer_to(ty, &[EXCLUSIVE]))),
+            }
         }
         let attributes = [
             ("arg_attrs", self.for_each_value(&promises)),
@@ -98,14 +117,29 @@ impl<'c> Items<'c> {
         Some(self.dictionary(&[(name, self.build.flag())]))
     }
 
-    /// What a function may assume of memory that the caller has set aside for it.
-    fn private_copy(&mut self, ty: Ty) -> Attribute<'c> {
-        let layout = self.layouts.of(ty);
-        self.dictionary(&[
-            ("llvm.noalias", self.build.flag()),
-            ("llvm.align", self.build.number(layout.align)),
-            ("llvm.dereferenceable", self.build.number(layout.size)),
-        ])
+    /// What the borrow checker has shown of a parameter that is a reference. Only the optimiser could use it.
+    fn reference(&mut self, ty: Ty) -> Option<Attribute<'c>> {
+        let TyKind::Ref(mutability, target) = ty.kind() else { return None };
+        let flags: &[&str] = match mutability {
+            _ if self.job.target.opt_level == 0 => return None,
+            // The threads of a block share what they borrow.
+            _ if self.job.target.is_gpu => return None,
+            Mutability::Mut => &[EXCLUSIVE],
+            // An atomic operation changes an element through a `&`.
+            Mutability::Shared if self.layouts.of(target).holds_array => &[],
+            Mutability::Shared => &[EXCLUSIVE, "llvm.readonly"],
+        };
+        Some(self.pointer_to(target, flags))
+    }
+
+    /// The attributes of a pointer to a whole `ty`, with these others.
+    fn pointer_to(&mut self, ty: Ty, flags: &[&'static str]) -> Attribute<'c> {
+        let (layout, build) = (self.layouts.of(ty), &self.build);
+        let flags = flags.iter().chain(&["llvm.nonnull"]).map(|&name| (name, build.flag()));
+        let numbers = [("llvm.align", layout.align), ("llvm.dereferenceable", layout.size)];
+        let numbers =
+            numbers.into_iter().filter(|it| it.1 > 0).map(|(name, it)| (name, build.number(it)));
+        self.dictionary(&flags.chain(numbers).collect::<SmallVec<[_; 5]>>())
     }
 
     /// A list with a dictionary for each value, unless all would be empty.

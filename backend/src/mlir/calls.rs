@@ -1,14 +1,12 @@
 //! Calls: of a function, through a pointer, of an intrinsic, and of an `mlir!` block.
 
-use melior::ir::{Type, ValueLike};
+use melior::ir::{Operation, Type, ValueLike};
 use smallvec::SmallVec;
 use vx_ir::Diagnostic;
 use vx_ir::cfg::Operand;
 use vx_ir::decls::{Callee, FnId, FnKind, Intrinsic};
 use vx_ir::inline_mlir::{InlineMlir, Memref};
-use vx_ir::ownership::Ownership;
 use vx_ir::prim::{Constant, Prim};
-use vx_ir::traits::Solver;
 use vx_ir::ty::{Signature, Ty, TyKind};
 
 use super::abi::Repr;
@@ -34,13 +32,15 @@ impl<'c> Function<'_, 'c> {
             return self.call_pointer(pointer, decl.signature, arguments, result);
         }
         let values = self.pass(decl.signature, arguments, result);
+        let parts = self.items.result_parts(decl.signature.result);
         let returned = match self.items.repr(decl.signature.result) {
             Repr::Scalar(ty) => Some(ty),
-            Repr::Nothing | Repr::Memory => None,
+            Repr::Nothing | Repr::Memory => parts.map(|it| self.items.build.packed_type(&it)),
         };
         let build = &self.items.build;
         let symbol = Some(build.symbol(self.items.job.symbols.of(callee.function)));
-        build.append(call_operation(build.context, symbol, &values, returned, &[], build.location))
+        let call = call_operation(build.context, symbol, &values, returned, &[], build.location);
+        self.finish_call(call, decl.signature.result, result)
     }
 
     pub fn invoke(
@@ -65,9 +65,24 @@ impl<'c> Function<'_, 'c> {
     ) -> Option<Value<'c>> {
         let mut values = self.pass(signature, arguments, result);
         values.insert(0, pointer);
-        let (abi, build) = (self.items.abi(signature), &self.items.build);
+        let (abi, build) = (self.items.abi(signature, false), &self.items.build);
         let (context, location) = (build.context, build.location);
-        build.append(call_operation(context, None, &values, abi.result, &abi.attributes, location))
+        let call = call_operation(context, None, &values, abi.result, &abi.attributes, location);
+        self.finish_call(call, signature.result, result)
+    }
+
+    fn finish_call(
+        &mut self,
+        call: Operation<'c>,
+        ty: Ty,
+        result: Option<Value<'c>>,
+    ) -> Option<Value<'c>> {
+        let value = self.items.build.append(call)?;
+        let Some((parts, whole)) = self.items.result_parts(ty).zip(result) else {
+            return Some(value);
+        };
+        self.items.build.unpack(value, whole, &parts);
+        None
     }
 
     pub fn function_pointer(&mut self, function: FnId) -> Value<'c> {
@@ -82,9 +97,14 @@ impl<'c> Function<'_, 'c> {
         arguments: &[Operand],
         result: Option<Value<'c>>,
     ) -> Values<'c> {
+        let result = result.filter(|_| self.items.result_parts(signature.result).is_none());
         let mut values: Values = result.into_iter().collect();
         for (argument, ty) in arguments.iter().zip(signature.params) {
             let Some(mut value) = self.operand(argument, ty) else { continue };
+            if let Some(parts) = self.items.parts(ty) {
+                values.extend(parts.iter().map(|part| self.items.build.load_part(value, part)));
+                continue;
+            }
             if self.items.repr(ty) == Repr::Memory
                 && !argument.place().is_some_and(|place| self.usage.is_last_use(place))
             {
@@ -118,18 +138,8 @@ impl<'c> Function<'_, 'c> {
                     Ty::TEXT,
                 );
             }
-            Intrinsic::SizeOf => {
-                self.items.build.integer(self.items.layouts.of(ty).size, Prim::I64)
-            }
-            Intrinsic::AlignOf => {
-                self.items.build.integer(self.items.layouts.of(ty).align, Prim::I64)
-            }
-            Intrinsic::HasDrop => {
-                let needs_drop = Ownership::new(Solver::new(self.items.decls, &[])).needs_drop(ty);
-                self.items.build.integer(u64::from(needs_drop), Prim::Bool)
-            }
-            Intrinsic::IsDense => {
-                self.items.build.integer(self.items.decls.dense(ty).is_some().into(), Prim::Bool)
+            _ if let Some((value, prim)) = self.items.layouts.answer(intrinsic, ty) => {
+                self.items.build.constant(value, prim)
             }
             Intrinsic::Global => self.items.global(ty),
             other => unreachable!("{other:?} gives no value, or `expand-intrinsics` removed it"),
@@ -155,7 +165,7 @@ impl<'c> Function<'_, 'c> {
                 values.push(reinterpret(&self.items.build, value, in_block));
             }
         }
-        let held = self.items.abi(signature).result;
+        let held = if let Repr::Scalar(it) = self.items.repr(result) { Some(it) } else { None };
         let returned =
             held.map(|_| self.items.type_in_block(result, block.body_span)).transpose()?;
         let build = &self.items.build;

@@ -54,7 +54,7 @@ pub fn define(items: &mut Items, id: FnId) -> Result<(), Diagnostic> {
     let order = body.reverse_postorder();
 
     items.locate(decl.span);
-    let (abi, location) = (items.abi(decl.signature), items.build.location);
+    let (abi, location) = (items.abi(decl.signature, false), items.build.location);
     items.layouts.check(decl.span)?;
     let params: Vec<_> = abi.params.iter().map(|&ty| (ty, location)).collect();
     let region = Region::new();
@@ -92,7 +92,7 @@ impl<'c> Function<'_, 'c> {
         let entry = self.entry;
         let mut arguments = (0..).map(|index| entry.argument(index).ok().map(Value::from));
         let mut next_argument = || arguments.next().flatten().expect("the ABI passes this value");
-        if self.items.repr(result) == Repr::Memory {
+        if self.items.repr(result) == Repr::Memory && self.items.result_parts(result).is_none() {
             let address = next_argument();
             self.result = Some(address);
             for local in self.usage.built_in_result(order) {
@@ -107,6 +107,15 @@ impl<'c> Function<'_, 'c> {
             }
             let repr = self.items.repr(decl.ty);
             self.items.layouts.check(decl.origin.span)?;
+            if let Some(parts) = self.items.parts(decl.ty).filter(|_| self.body.is_param(local)) {
+                self.items.locate(decl.origin.span);
+                let address = self.allocate(decl.ty);
+                parts
+                    .iter()
+                    .for_each(|part| self.items.build.store_part(next_argument(), address, part));
+                self.homes[local] = Home::Memory(address);
+                continue;
+            }
             let is_passed = self.body.is_param(local) && repr != Repr::Nothing;
             let argument = is_passed.then(&mut next_argument);
             self.homes[local] = match (repr, argument) {
@@ -198,12 +207,20 @@ impl<'c> Function<'_, 'c> {
         let mut edges_into = SecondaryMap::<BlockId, u32>::with_capacity(self.body.blocks.len());
         for terminator in order.iter().map(|&block| &self.body.blocks[block].terminator) {
             // A block needs a label if it is the target of a choice, or of two plain jumps.
-            let weight = if let Terminator::Goto(..) = terminator { 1 } else { 2 };
+            let is_plain = matches!(terminator, Terminator::Goto(_, it) if it.is_empty());
+            let weight = if is_plain { 1 } else { 2 };
             terminator.successors().for_each(|&next| edges_into[next] += weight);
         }
         self.blocks[BlockId::ENTRY] = Some(self.entry);
         for &block in order.iter().filter(|&&block| edges_into[block] > 1) {
-            self.blocks[block] = Some(self.region.append_block(melior::ir::Block::new(&[])));
+            let params = self.body.blocks[block].params.iter().map(|&param| {
+                let Repr::Scalar(ty) = self.items.repr(self.body.locals[param].ty) else {
+                    unreachable!("a block takes only numbers and pointers")
+                };
+                (ty, self.items.build.location)
+            });
+            let params: Vec<_> = params.collect();
+            self.blocks[block] = Some(self.region.append_block(melior::ir::Block::new(&params)));
         }
     }
 
@@ -220,6 +237,10 @@ impl<'c> Function<'_, 'c> {
     fn block(&mut self, id: BlockId) -> Result<(), Diagnostic> {
         let block = &self.body.blocks[id];
         self.items.build.block = self.label(id);
+        for (number, &param) in block.params.iter().enumerate() {
+            let value = self.label(id).argument(number).expect("it was made with these").into();
+            self.write(&param.into(), value, self.body.locals[param].ty, false);
+        }
         for statement in &block.statements {
             self.items.locate(statement.origin.span);
             self.statement(statement)?;
@@ -232,8 +253,11 @@ impl<'c> Function<'_, 'c> {
 
     fn terminator(&mut self, terminator: &Terminator) {
         match *terminator {
-            Terminator::Goto(next, _) => match self.blocks[next] {
-                Some(label) => self.items.build.jump(label, &[]),
+            Terminator::Goto(next, ref arguments) => match self.blocks[next] {
+                Some(label) => {
+                    let arguments: Vec<_> = arguments.iter().map(|it| self.scalar(it)).collect();
+                    self.items.build.jump(label, &arguments);
+                }
                 None => self.blocks[next] = Some(self.items.build.block),
             },
             Terminator::If(ref condition, yes, no) => {
@@ -271,6 +295,9 @@ impl<'c> Function<'_, 'c> {
             if address != result {
                 self.copy(result, address, ty, false);
             }
+        }
+        if let Some((parts, whole)) = self.items.result_parts(ty).zip(value) {
+            value = Some(self.items.build.pack(whole, &parts));
         }
         let build = &self.items.build;
         let exit = finish(build.start("llvm.return", &[]).add_operands(value.as_slice()));

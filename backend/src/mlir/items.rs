@@ -4,15 +4,15 @@ use melior::Context;
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::{Attribute, BlockLike, Location, Region, Type};
 use rustc_hash::FxHashMap;
-use vx_ir::Lang;
 use vx_ir::Span;
-use vx_ir::decls::{Decls, Def, FnId, FnKind, Linkage};
+use vx_ir::decls::{Decls, FnId, FnKind, Linkage};
 use vx_ir::layout::Layouts;
 use vx_ir::prim::Constant;
 use vx_ir::ty::{Signature, Ty};
 
 use super::builder::{Attributes, Block, Builder, finish};
 use super::inline::InlineBlocks;
+use super::parts::Parts;
 use crate::Job;
 use crate::symbols::Names;
 
@@ -30,6 +30,7 @@ pub struct Items<'c> {
     signatures_by_symbol: FxHashMap<&'c str, Signature>,
     pub symbols_by_constant: FxHashMap<(Constant, Ty), String>,
     pub symbols_by_global: FxHashMap<Ty, String>,
+    pub parts_by_type: FxHashMap<Ty, Option<Parts<'c>>>,
     pub inline_blocks: InlineBlocks<'c>,
     pub has_block_memory: bool,
     internal: Attribute<'c>,
@@ -56,6 +57,7 @@ impl<'c> Items<'c> {
             signatures_by_symbol: functions.iter().map(entry).collect(),
             symbols_by_constant: FxHashMap::default(),
             symbols_by_global: FxHashMap::default(),
+            parts_by_type: FxHashMap::default(),
             inline_blocks: InlineBlocks::default(),
             has_block_memory: false,
         }
@@ -87,7 +89,7 @@ impl<'c> Items<'c> {
     /// With an empty `body`, this is a declaration.
     pub fn add_function(&mut self, function: FnId, body: Region<'c>) {
         let decl = &self.decls.functions[function];
-        let abi = self.abi(decl.signature);
+        let abi = self.abi(decl.signature, decl.kind != FnKind::Foreign);
         let ty = TypeAttribute::new(self.function_type(&abi)).into();
         let mut attributes = match decl.linkage {
             Linkage::Kernel => self.kernel_attributes(function).into(),
@@ -108,13 +110,11 @@ impl<'c> Items<'c> {
                     attributes.push(("visibility_", build.number(HIDDEN)));
                 }
             }
-            let is = |lang| self.decls.is_lang(Def::Function(function), lang);
-            if is(Lang::panic) || is(Lang::fail_at) {
-                attributes.push(("always_inline", build.flag()));
-            } else if decl.signature.result == Ty::NEVER {
-                attributes.push(("passthrough", build.parse(r#"["noreturn", "cold"]"#)));
-            } else if is(Lang::grow_buffer) || is(Lang::careful_log) {
-                attributes.push(("passthrough", build.parse(r#"["noinline", "cold"]"#)));
+            if decl.signature.result == Ty::NEVER {
+                attributes
+                    .push(("passthrough", build.parse(r#"["noreturn", "cold", "noinline"]"#)));
+            } else if self.decls.is_cold(function) {
+                attributes.push(("passthrough", build.parse(r#"["cold", "noinline"]"#)));
             }
             // Or a reader would find a second copy of it in the start-up code.
             if self.decls.main == Some(function) {

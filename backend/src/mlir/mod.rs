@@ -31,8 +31,10 @@ pub(crate) mod inline;
 mod items;
 pub(crate) mod memrefs;
 mod operators;
+mod parts;
 mod places;
 mod statements;
+mod tags;
 mod usage;
 
 use melior::Context;

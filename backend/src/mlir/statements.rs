@@ -2,28 +2,34 @@
 
 use melior::ir::{BlockLike, ValueLike};
 use smallvec::SmallVec;
+use vx_ir::Diagnostic;
 use vx_ir::cfg::{Operand, Place, Rvalue, Statement};
 use vx_ir::decls::{Intrinsic, VariantId};
 use vx_ir::prim::{BinaryOp, Prim, Scalar};
 use vx_ir::ty::{Ty, TyKind};
-use vx_ir::{Diagnostic, EntityRef};
 
 use super::abi::Repr;
 use super::builder::Value;
-use super::function::Function;
+use super::function::{Function, Home};
 use super::operators;
 
 impl<'c> Function<'_, 'c> {
     pub fn statement(&mut self, statement: &'c Statement) -> Result<(), Diagnostic> {
         let intrinsic = statement.value.callee().and_then(|it| self.items.decls.intrinsic(it));
-        if let Some(Intrinsic::Unset | Intrinsic::Undefined) = intrinsic {
-            return Ok(());
-        }
         let (ty, repr) = (statement.ty, self.items.repr(statement.ty));
         let target = statement.target.as_ref().filter(|_| repr != Repr::Nothing);
-        let has_effects =
-            matches!(statement.value, Rvalue::Call(..) | Rvalue::Invoke(..) | Rvalue::Mlir(..));
-        if target.is_none() && !has_effects {
+        if matches!(intrinsic, Some(Intrinsic::Unset | Intrinsic::Undefined))
+            || matches!(statement.value, Rvalue::Use(Operand::Undefined(_)))
+        {
+            // Memory may keep what it has.
+            if let Some(local) =
+                statement.defines().filter(|&it| matches!(self.homes[it], Home::Register(_)))
+            {
+                self.homes[local] = Home::Register(self.operand(&Operand::Undefined(ty), ty));
+            }
+            return Ok(());
+        }
+        if target.is_none() && !statement.value.has_effect() {
             return Ok(());
         }
 
@@ -53,7 +59,7 @@ impl<'c> Function<'_, 'c> {
             Rvalue::Borrow(_, place) => self.address(place),
             Rvalue::Tag(place) => self.tag(place),
             Rvalue::Construct(variant, _) => {
-                self.tag_constant(ty, *variant).expect("a scalar with variants is just its tag")
+                self.tag_of(ty, *variant).expect("a scalar with variants is just its tag").0
             }
             Rvalue::Unary(op, operand) => {
                 let value = self.scalar(operand);
@@ -100,23 +106,6 @@ impl<'c> Function<'_, 'c> {
         build.arithmetic("llvm.and", &[count, build.integer(mask, prim)])
     }
 
-    fn tag(&mut self, place: &Place) -> Value<'c> {
-        let ty = self.body.place_type(place, self.items.decls);
-        let Some(prim) = self.items.layouts.of(ty).tag else {
-            return self.items.build.integer(0, Prim::U32);
-        };
-        let mut tag = self.read(place, ty).expect("a type with a tag has a size");
-        if self.items.repr(ty) == Repr::Memory {
-            tag = self.items.build.load(tag, self.items.build.prim(prim));
-        }
-        operators::cast(&self.items.build, tag, prim, Prim::U32)
-    }
-
-    fn tag_constant(&mut self, ty: Ty, variant: VariantId) -> Option<Value<'c>> {
-        let prim = self.items.layouts.of(ty).tag?;
-        Some(self.items.build.integer(variant.index() as u64, prim))
-    }
-
     /// Builds the value right in its target, unless that could change what it is built from, as
     /// in `pair = (pair.1, pair.0)`. Then it is built elsewhere and copied.
     fn assign_in_memory(&mut self, target: Option<&Place>, value: &Rvalue, ty: Ty) {
@@ -159,8 +148,8 @@ impl<'c> Function<'_, 'c> {
             let field_type = self.type_of(field);
             values.push((self.operand(field, field_type), field_type));
         }
-        if let Some(tag) = self.tag_constant(ty, variant) {
-            self.items.build.store(tag, address);
+        if let Some((tag, offset)) = self.tag_of(ty, variant) {
+            self.items.build.store(tag, self.items.build.offset(address, offset));
         }
         for (index, (value, field_type)) in values.into_iter().enumerate() {
             let Some(value) = value else { continue };

@@ -4,7 +4,6 @@
 use vx_ir::SecondaryMap;
 use vx_ir::cfg::{Access, BlockId, Body, LocalId, Operand, Place, Step, Terminator};
 use vx_ir::decls::Decls;
-use vx_ir::ty::TyKind;
 
 #[derive(Clone, Copy, Default)]
 struct Uses {
@@ -37,6 +36,9 @@ impl<'a> Usage<'a> {
             usage.record(&param.into(), Access::Write, BlockId::ENTRY);
         }
         for &block in blocks {
+            for &param in &body.blocks[block].params {
+                usage.record(&param.into(), Access::Write, block);
+            }
             body.blocks[block].for_each_place(|place, access| usage.record(place, access, block));
         }
         usage
@@ -69,16 +71,8 @@ impl<'a> Usage<'a> {
         uses.assignments == 1 && !uses.borrowed && !uses.projected
     }
 
-    /// Whether the place lies within its local, and not behind a pointer.
     fn is_direct(&self, place: &Place) -> bool {
-        if place.path.iter().all(|step| matches!(step, Step::Field(..))) {
-            return true;
-        }
-        let inside = place.path.iter().try_fold(self.body.locals[place.local].ty, |ty, step| {
-            let is_pointer = matches!(ty.kind(), TyKind::Ref(..) | TyKind::Ptr(..));
-            if is_pointer { None } else { step.apply(ty, self.decls) }
-        });
-        inside.is_some()
+        self.body.is_direct(place, self.decls)
     }
 
     /// Whether no pointer can reach the place.

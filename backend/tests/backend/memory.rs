@@ -51,7 +51,12 @@ fn fields_lie_where_c_puts_them_and_follow_the_smallest_tag() {
     let wide = add_enum(&mut program, &[&[][..]; 257]);
     let describe = |pointer_bytes, ty| {
         let layout = Layouts::new(&program.decls, pointer_bytes).of(ty);
-        (layout.size, layout.align, layout.tag, layout.offsets(VariantId::ONLY).to_vec())
+        (
+            layout.size,
+            layout.align,
+            layout.tag.map(|it| it.patterns.ty),
+            layout.offsets(VariantId::ONLY).to_vec(),
+        )
     };
     assert_eq!(describe(8, record), (24, 8, None, vec![0, 8, 16]));
     assert_eq!(describe(4, record), (12, 4, None, vec![0, 4, 8]));

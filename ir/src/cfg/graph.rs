@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::{Access, Block, BlockId, Body, LocalId, Place, Step, Terminator};
+use super::{Access, Block, BlockId, Body, LocalId, Operand, Place, Step, Terminator};
+use crate::prim::Scalar;
 use crate::{EntitySet, SecondaryMap};
 
 impl Body {
@@ -33,12 +34,30 @@ impl Body {
 
     /// Keeps only these blocks, and numbers them in this order. They must not jump to any other.
     pub fn keep_blocks(&mut self, order: &[BlockId]) {
+        if self.blocks.keys().eq(order.iter().copied()) {
+            return;
+        }
         let mut old = std::mem::take(&mut self.blocks);
         let mut numbers = SecondaryMap::new();
         for &block in order {
-            numbers[block] = Some(self.blocks.push(old[block].take()));
+            let params = std::mem::take(&mut old[block].params);
+            numbers[block] = Some(self.blocks.push(Block { params, ..old[block].take() }));
         }
         self.retarget(&numbers);
+    }
+
+    /// Removes the other parameters of blocks, and the arguments for them.
+    pub fn keep_params(&mut self, is_kept: impl Fn(LocalId) -> bool) {
+        for id in self.blocks.keys() {
+            let Terminator::Goto(target, arguments) = &mut self.blocks[id].terminator else {
+                continue;
+            };
+            let (target, mut arguments) = (*target, std::mem::take(arguments));
+            let mut params = self.blocks[target].params.iter();
+            arguments.retain(|_| params.next().is_some_and(|&param| is_kept(param)));
+            self.blocks[id].terminator = Terminator::Goto(target, arguments);
+        }
+        self.blocks.values_mut().for_each(|block| block.params.retain(|&param| is_kept(param)));
     }
 
     /// Sends each jump to the block that `targets` gives for its own.
@@ -64,9 +83,40 @@ impl Body {
 }
 
 impl Block {
-    /// Moves the block out, and leaves an empty one that ends in `Unreachable`.
+    /// Makes a branch that can go only one way into a jump.
+    pub fn fold_branch(&mut self) {
+        if !matches!(self.terminator, Terminator::Goto(..))
+            && let Some(only) = self.terminator.target_given(Operand::as_scalar)
+        {
+            self.terminator = Terminator::goto(only);
+        }
+    }
+
+    /// Moves the block's code out. It keeps its parameters, and ends in `Unreachable`.
     pub fn take(&mut self) -> Block {
-        std::mem::replace(self, Block::new(Vec::new(), Terminator::Unreachable, self.origin))
+        let terminator = std::mem::replace(&mut self.terminator, Terminator::Unreachable);
+        Block::new(std::mem::take(&mut self.statements), terminator, self.origin)
+    }
+}
+
+impl Terminator {
+    /// Where control goes next, if the operands that `value` knows leave only one block.
+    pub fn target_given(&self, value: impl Fn(&Operand) -> Option<Scalar>) -> Option<BlockId> {
+        match self {
+            Terminator::Goto(next, _) => Some(*next),
+            Terminator::If(_, yes, no) if yes == no => Some(*yes),
+            Terminator::If(condition, yes, no) => {
+                Some(if value(condition)? == true.into() { *yes } else { *no })
+            }
+            Terminator::Switch(_, cases, other) if cases.iter().all(|(_, it)| it == other) => {
+                Some(*other)
+            }
+            Terminator::Switch(operand, cases, other) => {
+                let value = value(operand)?;
+                Some(cases.iter().find(|(case, _)| *case == value).map_or(*other, |&(_, it)| it))
+            }
+            Terminator::Return(_) | Terminator::Unreachable => None,
+        }
     }
 }
 

@@ -3,12 +3,15 @@
 //! Nothing unwinds in Vx, so a call is an ordinary statement and does not end its block. Types
 //! match exactly: after something of type `!`, the block ends in `Unreachable`.
 
+mod dominators;
 mod graph;
+mod live;
 mod values;
 mod visit;
 
 use std::sync::Arc;
 
+pub use dominators::Dominators;
 use smallvec::SmallVec;
 pub use values::{Definition, Values};
 pub use visit::Access;
@@ -89,7 +92,7 @@ pub enum Operand {
     Undefined(Ty),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Rvalue {
     Use(Operand),
     /// A function as a pointer.
@@ -132,6 +135,20 @@ pub enum Terminator {
     Return(Operand),
     /// Control never gets here.
     Unreachable,
+}
+
+impl Statement {
+    /// The local that it gives a whole new value.
+    pub fn defines(&self) -> Option<LocalId> {
+        self.target.as_ref()?.as_local()
+    }
+}
+
+impl Rvalue {
+    /// Whether it may do anything but give its value.
+    pub fn has_effect(&self) -> bool {
+        matches!(self, Rvalue::Call(..) | Rvalue::Invoke(..) | Rvalue::Mlir(..) | Rvalue::Drop(_))
+    }
 }
 
 impl Terminator {
@@ -199,6 +216,10 @@ impl Operand {
             Operand::Copy(place) | Operand::Move(place) => Some(place),
             Operand::Constant(..) | Operand::Undefined(_) => None,
         }
+    }
+
+    pub fn place_mut(&mut self) -> Option<&mut Place> {
+        if let Operand::Copy(place) | Operand::Move(place) = self { Some(place) } else { None }
     }
 
     /// The local, if the operand reads all of it.

@@ -8,7 +8,7 @@
 use super::{Access, BlockId, Body, LocalId, Operand, Place, Statement, Step};
 use crate::SecondaryMap;
 use crate::decls::Decls;
-use crate::ty::TyKind;
+use crate::ty::Ty;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Definition {
@@ -91,13 +91,27 @@ impl Values {
 impl Body {
     /// Whether the place lies within its local, and not behind a pointer.
     pub fn is_direct(&self, place: &Place, decls: &Decls) -> bool {
-        if place.path.iter().all(|step| matches!(step, Step::Field(..))) {
-            return true;
+        self.indirections(place, decls) == 0
+    }
+
+    /// How many pointers lie on the way to the place.
+    pub fn indirections(&self, place: &Place, decls: &Decls) -> usize {
+        if place.path.iter().any(|step| matches!(step, Step::Index(_))) {
+            return self.types_along(place, decls).filter(|it| it.pointee().is_some()).count();
         }
-        let inside = place.path.iter().try_fold(self.locals[place.local].ty, |ty, step| {
-            let is_pointer = matches!(ty.kind(), TyKind::Ref(..) | TyKind::Ptr(..));
-            if is_pointer { None } else { step.apply(ty, decls) }
-        });
-        inside.is_some()
+        place.path.iter().filter(|&&step| step == Step::Deref).count()
+    }
+
+    /// Whether the place lies within a field of an enum. It may be read while the enum holds another
+    /// variant, and is then undefined.
+    pub fn is_payload(&self, place: &Place, decls: &Decls) -> bool {
+        self.types_along(place, decls).any(|ty| decls.is_enum(ty))
+    }
+
+    /// The type that each step of the place starts from.
+    fn types_along(&self, place: &Place, decls: &Decls) -> impl Iterator<Item = Ty> {
+        place.path.iter().scan(self.locals[place.local].ty, |ty, step| {
+            Some(std::mem::replace(ty, step.apply(*ty, decls)?))
+        })
     }
 }

@@ -104,6 +104,12 @@ pub enum Op {
         ty: Prim,
         a: Slot,
     },
+    /// The number of the variant that a pattern stands for. If the one is not set, nor is the other.
+    Variant {
+        to: Slot,
+        pattern: Slot,
+        tag: Box<crate::layout::Tag>,
+    },
     Mlir {
         to: Slot,
         block: Box<Block>,

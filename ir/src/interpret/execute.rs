@@ -50,6 +50,12 @@ impl Frame<'_> {
                 Op::Cast { to, from, ty, a } => {
                     self.set(to, ty, prim::cast(self.get(a, from)?, from, ty)?);
                 }
+                Op::Variant { to, pattern, ref tag } => match self.get(pattern, tag.patterns.ty) {
+                    Ok(it) => {
+                        self.set(to, Prim::U32, Prim::U32.wrap(tag.variant(it).as_u32().into()))
+                    }
+                    Err(_) => self.memory.stack.clear(to.range(base)),
+                },
                 Op::Mlir { to, ref block, ref inputs } => {
                     let inputs = inputs.iter().map(|&input| self.bits(input));
                     let inputs = inputs.collect::<Result<SmallVec<_>, _>>()?;

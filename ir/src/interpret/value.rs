@@ -3,8 +3,8 @@
 use super::code::{ADDRESS, Halt};
 use super::machine::Machine;
 use super::memory::Pointer;
-use crate::EntityRef;
 use crate::decls::VariantId;
+use crate::layout::Tag;
 use crate::prim::{Prim, Scalar};
 use crate::ty::{Ty, TyKind};
 
@@ -35,7 +35,14 @@ impl Machine<'_> {
                     self.write_value(at + offset, ty, value)?;
                 }
                 let Some(tag) = self.routines.layout(ty).tag else { return Ok(()) };
-                (tag, tag.wrap(variant.index() as u128))
+                if let Some(pattern) = tag.pattern(*variant) {
+                    self.memory.stack.set_scalar(
+                        at + tag.patterns.offset as usize,
+                        tag.patterns.ty,
+                        pattern,
+                    );
+                }
+                return Ok(());
             }
         };
         self.memory.stack.set_scalar(at, prim, scalar);
@@ -56,8 +63,15 @@ impl Machine<'_> {
                 }
             }
             _ => {
-                let tag = self.routines.layout(ty).tag.map_or(Ok(Scalar::ZERO), scalar)?;
-                let variant = VariantId::new(tag.bits() as usize);
+                let read = |tag: Tag| {
+                    let pattern = self
+                        .memory
+                        .stack
+                        .scalar(at + tag.patterns.offset as usize, tag.patterns.ty);
+                    pattern.map(|it| tag.variant(it))
+                };
+                let variant = self.routines.layout(ty).tag.map_or(Some(VariantId::ONLY), read);
+                let variant = variant.ok_or(Halt::Unset)?;
                 let adt = self.routines.solver.decls.adt_of(ty);
                 if ty == Ty::NEVER || adt.is_some_and(|adt| !adt.variants.is_valid(variant)) {
                     return Err(Halt::Undefined("a result that is no value of its type".into()));

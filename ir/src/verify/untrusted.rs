@@ -21,7 +21,7 @@ impl Decls {
         if let TyKind::Adt(adt, _) = ty.kind() { self.adts.get(adt) } else { None }
     }
 
-    pub(crate) fn is_enum(&self, ty: Ty) -> bool {
+    pub fn is_enum(&self, ty: Ty) -> bool {
         self.adt_checked(ty).is_some_and(AdtDecl::is_enum)
     }
 

@@ -100,16 +100,7 @@ impl<'a> Writer<'a> {
 
 /// The fields of a struct, tuple or enum that have something to drop, in the order of dropping.
 pub fn fields_to_drop(ty: Ty, types: &mut Ownership) -> Vec<(VariantId, u32, Ty)> {
-    let decls = types.solver.decls;
-    let variants = decls.adt_of(ty).map_or(1, |adt| adt.variants.len() as u32);
-    let of_variant = |variant| {
-        (0..).zip(decls.field_types(ty, variant)).map(move |(index, ty)| (variant, index, ty))
-    };
-    (0..variants)
-        .map(VariantId::from_u32)
-        .flat_map(of_variant)
-        .filter(|it| types.needs_drop(it.2))
-        .collect()
+    types.solver.decls.all_fields(ty).filter(|it| types.needs_drop(it.2)).collect()
 }
 
 /// `*place.ptr`, for a place that holds a `Box`.

@@ -131,6 +131,7 @@ pub struct CheckOptions {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Looking inside")]
+#[command(group = ArgGroup::new("looking").multiple(true).args(["dump_after", "dump_before", "dump_dir", "only_pass", "remarks"]))]
 pub struct LookOptions {
     /// List the passes in order, with their languages and purposes
     #[arg(long)]
@@ -156,17 +157,22 @@ pub struct LookOptions {
     #[arg(long, value_name = "PASS", group = "dump", conflicts_with_all = ["dump_after", "dump_before"])]
     pub only_pass: Option<String>,
 
-    /// Dump only the functions of this name
-    #[arg(long, value_name = "NAME", requires = "dump")]
+    /// Dump, or remark on, only the functions of this name
+    #[arg(long, value_name = "NAME", requires = "looking")]
     pub dump_fn: Option<String>,
 
-    /// Dump the standard library too
-    #[arg(long, requires = "dump")]
+    /// Dump, or remark on, the standard library too
+    #[arg(long, requires = "looking")]
     pub dump_std: bool,
 
     /// Dump only what each pass changed
     #[arg(long, requires = "dump")]
     pub diff: bool,
+
+    /// Say what these passes, or all, did and left undone, and why; do not run the program
+    #[arg(long, value_name = "PASS,..", value_delimiter = ',', require_equals = true, num_args = 0..=1)]
+    #[arg(conflicts_with_all = ["dump", "emit_any", "checking", "stats", "interpreting", "output", "object"])]
+    pub remarks: Option<Vec<String>>,
 
     /// Print the time spent in each pass, on standard error
     #[arg(long)]

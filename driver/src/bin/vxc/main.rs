@@ -5,6 +5,7 @@ mod cli;
 mod codes;
 mod dumps;
 mod json;
+mod remarks;
 mod report;
 mod stats;
 mod testing;
@@ -77,6 +78,9 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
         (None, _) => to_stdout(&report::list_passes(&request.pipeline))?,
         _ if cli.look.list_passes => to_stdout(&report::list_passes(&request.pipeline))?,
         (Some(file), _) if cli.look.stats => stats::stats(file, request)?,
+        (Some(file), _) if let Some(passes) = &cli.look.remarks => {
+            remarks::print(file, request, passes, &cli.look)?
+        }
         (Some(file), _) if cli.look.dumps() => dumps::dump(file, request, &cli.look)?,
         (Some(file), _) if let Some(form) = cli.emit() => {
             emit(file, request, form, cli.output.as_deref())?

@@ -186,8 +186,11 @@ impl<'r, 'a> Assembler<'r, 'a> {
         if let Some(tag) = self.routines.layout(ty).tag {
             // Or the payload of a variant that was here before could still be read.
             self.emit(Op::Clear(to));
-            let number = self.scalar(tag.wrap(variant.index() as u128), tag);
-            self.copy(to, number);
+            if let Some(pattern) = tag.pattern(variant) {
+                let pattern = self.scalar(pattern, tag.patterns.ty);
+                let offset = tag.patterns.offset.try_into().unwrap_or(u32::MAX);
+                self.copy(to.part(offset, pattern.size), pattern);
+            }
         }
     }
 

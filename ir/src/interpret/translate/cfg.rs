@@ -13,11 +13,12 @@ use crate::{EntitySet, PrimaryMap};
 
 struct Translator<'r, 'a> {
     asm: Assembler<'r, 'a>,
+    body: &'r Body,
     locals: PrimaryMap<LocalId, Place>,
     labels: PrimaryMap<BlockId, Label>,
 }
 
-pub fn function(mut asm: Assembler, body: &Body) -> Code {
+pub fn function<'r>(mut asm: Assembler<'r, '_>, body: &'r Body) -> Code {
     let local = |(id, local): (LocalId, &cfg::Local)| {
         let (ty, span) = (asm.instantiate(local.ty), local.origin.span);
         if body.is_param(id) { asm.param(ty, span) } else { asm.variable(ty, span) }
@@ -25,7 +26,7 @@ pub fn function(mut asm: Assembler, body: &Body) -> Code {
     let locals: PrimaryMap<_, _> = body.locals.iter().map(local).collect();
     body.params().for_each(|param| asm.mark(locals[param], true));
     let labels = body.blocks.keys().map(|_| asm.label()).collect();
-    let mut translator = Translator { asm, locals, labels };
+    let mut translator = Translator { asm, body, locals, labels };
     let is_comptime = translator.asm.routines.subject.is_comptime;
     let repeating = if is_comptime { loop_ends(body) } else { FxHashSet::default() };
     for (id, block) in &body.blocks {
@@ -35,7 +36,7 @@ pub fn function(mut asm: Assembler, body: &Body) -> Code {
         if repeating.contains(&id) {
             translator.asm.emit(Op::Call(Call::CountLoopPass));
         }
-        translator.terminator(&block.terminator, body);
+        translator.terminator(&block.terminator);
     }
     let result = translator.asm.routines.solver.signature(translator.asm.instance).result;
     translator.asm.finish(result)
@@ -98,7 +99,7 @@ impl Translator<'_, '_> {
     fn value(&mut self, to: Slot, value: &Rvalue, ty: Ty) {
         match value {
             Rvalue::Use(Operand::Copy(place) | Operand::Move(place)) => {
-                let place = self.place(place);
+                let place = self.source(place);
                 self.asm.take_into(to, place);
             }
             Rvalue::Use(constant) => {
@@ -152,7 +153,7 @@ impl Translator<'_, '_> {
                 self.asm.drop(place);
             }
             Rvalue::Tag(place) => {
-                let place = self.place(place);
+                let place = self.source(place);
                 self.asm.tag_into(to, place);
             }
             Rvalue::Erase(reference) => {
@@ -196,10 +197,10 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn terminator(&mut self, terminator: &Terminator, body: &Body) {
+    fn terminator(&mut self, terminator: &Terminator) {
         match *terminator {
             Terminator::Goto(next, ref arguments) => {
-                self.pass(arguments, &body.blocks[next].params);
+                self.pass(arguments, &self.body.blocks[next].params);
                 self.asm.emit(Op::Jump(self.labels[next]));
             }
             Terminator::If(ref condition, yes, no) => {
@@ -232,6 +233,13 @@ impl Translator<'_, '_> {
                 self.asm.element(place, value, self.locals[index].ty)
             }
         })
+    }
+
+    /// A place that is only copied. `split-aggregates` copies the fields of every variant of an enum.
+    fn source(&mut self, place: &cfg::Place) -> Place {
+        let mut source = self.place(place);
+        source.may_be_unset = self.body.is_payload(place, self.asm.routines.solver.decls);
+        source
     }
 
     fn operand(&mut self, operand: &Operand) -> (Slot, Ty) {

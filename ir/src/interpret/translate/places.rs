@@ -15,6 +15,8 @@ pub struct Place {
     pub ty: Ty,
     /// Set if moves out of it are tracked. The pointer in a `Box` has the path of the contents.
     pub path: Option<PathId>,
+    /// It may be copied while it is not set.
+    pub may_be_unset: bool,
     base: Base,
     offset: u32,
 }
@@ -30,7 +32,7 @@ enum Base {
 impl Place {
     /// A value of type `ty` that a pointer points at.
     pub fn behind(pointer: Slot, ty: Ty) -> Place {
-        Place { ty, path: None, base: Base::Pointer(pointer), offset: 0 }
+        Place { ty, path: None, may_be_unset: false, base: Base::Pointer(pointer), offset: 0 }
     }
 
     /// What this points at, given a slot that has its value.
@@ -44,7 +46,13 @@ impl Assembler<'_, '_> {
     pub fn variable(&mut self, ty: Ty, declared_at: Span) -> Place {
         let is_tracked = !self.routines.subject.has_exact_drops && self.routines.needs_drop(ty);
         let path = is_tracked.then(|| self.moves.add_variable());
-        Place { ty, path, base: Base::Variable(self.slot(ty), declared_at), offset: 0 }
+        Place {
+            ty,
+            path,
+            may_be_unset: false,
+            base: Base::Variable(self.slot(ty), declared_at),
+            offset: 0,
+        }
     }
 
     /// The next parameter.
@@ -115,7 +123,13 @@ impl Assembler<'_, '_> {
         let yes = self.scalar(true.into(), Prim::Bool);
         self.copy(is_view, yes);
         self.read_into(shape, row_shape);
-        Place { ty, path: None, base: Base::Variable(row, self.span), offset: 0 }
+        Place {
+            ty,
+            path: None,
+            may_be_unset: false,
+            base: Base::Variable(row, self.span),
+            offset: 0,
+        }
     }
 
     /// The address of the first element and the extents, given a reference of type `ty`.
@@ -176,12 +190,11 @@ impl Assembler<'_, '_> {
     }
 
     pub fn read_into(&mut self, to: Slot, place: Place) {
-        use TyKind::*;
         match self.in_frame(place) {
             Some(from) => self.copy(to, from),
             None if to.size == 0 => {}
             None => {
-                let must_be_set = matches!(place.ty.kind(), Prim(_) | Ref(..) | Ptr(..) | FnPtr(_));
+                let must_be_set = place.ty.is_scalar() && !place.may_be_unset;
                 let from = self.address(place);
                 self.emit(Op::Load { to, from, must_be_set });
             }
@@ -232,11 +245,14 @@ impl Assembler<'_, '_> {
 
     /// The number of the variant that is in `place`, as a `u32`.
     pub fn tag_into(&mut self, to: Slot, place: Place) {
-        let (tag, ty) = match self.routines.layout(place.ty).tag.map(Ty::prim) {
-            Some(ty) => (self.read(Place { ty, ..place }), ty),
-            None => (self.scalar(Scalar::ZERO, Prim::U32), Ty::prim(Prim::U32)),
+        let Some(tag) = self.routines.layout(place.ty).tag else {
+            let only = self.scalar(Scalar::ZERO, Prim::U32);
+            return self.copy(to, only);
         };
-        self.cast(to, Ty::prim(Prim::U32), tag, ty);
+        let offset =
+            place.offset.saturating_add(tag.patterns.offset.try_into().unwrap_or(u32::MAX));
+        let pattern = self.read(Place { ty: Ty::prim(tag.patterns.ty), offset, ..place });
+        self.emit(Op::Variant { to, pattern, tag: tag.into() });
     }
 
     pub fn tag(&mut self, place: Place) -> Slot {

@@ -27,10 +27,11 @@
 
 use std::mem;
 
+use rustc_hash::FxHashSet;
 use vx_ir::SecondaryMap;
 use vx_ir::cfg::{Block, BlockId, Body, Operand, Rvalue, Terminator};
-use vx_ir::prim::Scalar;
 
+use crate::cfg::rebuild::Writer;
 use crate::pass::prelude::*;
 
 pub const PASS: Pass = Pass {
@@ -44,41 +45,11 @@ pub const PASS: Pass = Pass {
 
 fn run(body: &mut Body) {
     skip_empty_blocks(body);
-    for block in body.blocks.values_mut() {
-        if let Some(only) = only_target(block) {
-            block.terminator = Terminator::goto(only);
-        }
-    }
+    body.blocks.values_mut().for_each(Block::fold_branch);
     // A branch that was all of its block has left an empty one.
     skip_empty_blocks(body);
     merge_straight_lines(body);
     body.keep_blocks(&body.reverse_postorder());
-}
-
-/// Where a block goes next, if that is always the same.
-fn only_target(block: &Block) -> Option<BlockId> {
-    match &block.terminator {
-        Terminator::If(_, yes, no) if yes == no => Some(*yes),
-        Terminator::If(condition, yes, no) => {
-            Some(if known_value(block, condition)? == true.into() { *yes } else { *no })
-        }
-        Terminator::Switch(_, cases, other) if cases.iter().all(|(_, it)| it == other) => {
-            Some(*other)
-        }
-        Terminator::Switch(operand, cases, other) => {
-            let value = known_value(block, operand)?;
-            Some(cases.iter().find(|(case, _)| *case == value).map_or(*other, |&(_, it)| it))
-        }
-        Terminator::Goto(..) | Terminator::Return(_) | Terminator::Unreachable => None,
-    }
-}
-
-/// The value of a terminator's operand, if it is a constant or was given one just before.
-fn known_value(block: &Block, operand: &Operand) -> Option<Scalar> {
-    let Some(place) = operand.place() else { return operand.as_scalar() };
-    let last = block.statements.last()?;
-    let Rvalue::Use(value) = &last.value else { return None };
-    value.as_scalar().filter(|_| place.path.is_empty() && last.target.as_ref() == Some(place))
 }
 
 fn skip_empty_blocks(body: &mut Body) {
@@ -89,11 +60,9 @@ fn skip_empty_blocks(body: &mut Body) {
         while destinations[at].is_none() {
             // A block is its own destination until the chain ends, which stops an empty loop.
             destinations[at] = Some(at);
-            let Block { statements, terminator: Terminator::Goto(next, _), .. } = &body.blocks[at]
-            else {
-                break;
-            };
-            if statements.is_empty() {
+            let Block { params, statements, terminator, .. } = &body.blocks[at];
+            let Terminator::Goto(next, arguments) = terminator else { break };
+            if params.is_empty() && statements.is_empty() && arguments.is_empty() {
                 chain.push(mem::replace(&mut at, *next));
             }
         }
@@ -111,11 +80,29 @@ fn merge_straight_lines(body: &mut Body) {
         while let Terminator::Goto(next, _) = body.blocks[head].terminator
             && predecessors[next].len() == 1
         {
+            assign_arguments(body, head, next);
             let mut tail = body.blocks[next].take();
             let head = &mut body.blocks[head];
             head.statements.append(&mut tail.statements);
             (head.terminator, head.origin) = (tail.terminator, tail.origin);
         }
+    }
+}
+
+/// Writes out what the jump from `head` does to the parameters of `next`.
+fn assign_arguments(body: &mut Body, head: BlockId, next: BlockId) {
+    let Terminator::Goto(_, arguments) = &mut body.blocks[head].terminator else { return };
+    let (mut arguments, params) = (mem::take(arguments), mem::take(&mut body.blocks[next].params));
+    let mut writer = Writer { current: head, origin: body.blocks[head].origin, body };
+    let is_param: FxHashSet<_> = params.iter().collect();
+    for (argument, &param) in arguments.iter_mut().zip(&params) {
+        if argument.place().is_some_and(|it| !it.path.is_empty() || is_param.contains(&it.local)) {
+            let ty = writer.body.locals[param].ty;
+            *argument = Operand::Copy(writer.compute(Rvalue::Use(argument.clone()), ty));
+        }
+    }
+    for (argument, param) in arguments.into_iter().zip(params) {
+        writer.push(Some(param.into()), Rvalue::Use(argument), writer.body.locals[param].ty);
     }
 }
 
@@ -133,7 +120,7 @@ mod tests {
         let test = || (place(1), Rvalue::Use(Operand::scalar(false.into(), Prim::Bool)));
         let copy = |from| (place(2), Rvalue::Use(read(from)));
         let before = vec![
-            (vec![test()], If(read(1), b1, b2)),
+            (vec![test()], If(Operand::scalar(false.into(), Prim::Bool), b1, b2)),
             (vec![copy(1)], Terminator::goto(b3)),
             (vec![copy(0)], Terminator::goto(b3)),
             (vec![], Return(read(2))),

@@ -13,14 +13,14 @@
 //! return side
 //! ```
 //!
-//! It works as a garbage collector does. Terminators, calls and writes to memory are needed for
+//! It works as a garbage collector does. Branches, results, calls and writes to memory are needed for
 //! their own sake. So is each local that a needed statement reads or borrows, and then every
-//! statement that writes that local. The rest goes, even a counter that only feeds itself.
+//! statement or jump that writes that local. The rest goes, even a counter that only feeds itself.
 //!
 //! A division can go too, because its check is a branch of its own by now.
 
 use smallvec::SmallVec;
-use vx_ir::cfg::{Access, Body, LocalId, Place, Rvalue, Statement, Step};
+use vx_ir::cfg::{Access, Body, LocalId, Place, Statement, Step, Terminator};
 use vx_ir::{EntitySet, SecondaryMap};
 
 use crate::pass::prelude::*;
@@ -41,14 +41,11 @@ fn run(body: &mut Body) {
             statement
                 .target
                 .take_if(|target| holder(target).is_some_and(|it| !needed.contains(it)));
-            statement.target.is_some() || has_effect(&statement.value)
+            statement.target.is_some() || statement.value.has_effect()
         });
     }
+    body.keep_params(|param| needed.contains(param));
     keep_locals(body, &needed);
-}
-
-fn has_effect(value: &Rvalue) -> bool {
-    matches!(value, Rvalue::Call(..) | Rvalue::Invoke(..) | Rvalue::Mlir(..))
 }
 
 /// The local that the place lies within. An index may be one of a raw pointer, which leaves it.
@@ -61,22 +58,29 @@ fn needed_locals(body: &Body) -> EntitySet<LocalId> {
     let mut writers = SecondaryMap::<LocalId, SmallVec<[&Statement; 1]>>::new();
     for statement in body.statements() {
         match statement.target.as_ref().map(holder) {
-            _ if has_effect(&statement.value) => add_inputs(statement, &mut pending),
+            _ if statement.value.has_effect() => add_inputs(statement, &mut pending),
             Some(Some(local)) => writers[local].push(statement),
             Some(None) => add_inputs(statement, &mut pending),
             None => {}
         }
     }
+    let mut arguments = SecondaryMap::<LocalId, Vec<&Place>>::new();
     for block in body.blocks.values() {
-        block.terminator.for_each_operand(|operand| {
-            pending.extend(operand.place().into_iter().flat_map(Place::locals));
-        });
+        if let Terminator::Goto(target, given) = &block.terminator {
+            let params = body.blocks[*target].params.iter();
+            params.zip(given).for_each(|(&param, it)| arguments[param].extend(it.place()));
+        } else {
+            block.terminator.for_each_operand(|operand| {
+                pending.extend(operand.place().into_iter().flat_map(Place::locals));
+            });
+        }
     }
 
     let mut needed = EntitySet::with_capacity(body.locals.len());
     while let Some(local) = pending.pop() {
         if needed.insert(local) {
             writers[local].iter().for_each(|writer| add_inputs(writer, &mut pending));
+            pending.extend(arguments[local].iter().flat_map(|place| place.locals()));
         }
     }
     needed
@@ -95,18 +99,18 @@ fn keep_locals(body: &mut Body, needed: &EntitySet<LocalId>) {
     for (old, local) in std::mem::take(&mut body.locals) {
         numbers[old] = needed.contains(old).then(|| body.locals.push(local));
     }
+    let renumber = |local: &mut LocalId| {
+        *local = numbers[*local].expect("what is left mentions only needed locals");
+    };
     for block in body.blocks.values_mut() {
-        block.for_each_place_mut(|place, _| {
-            for local in place.locals_mut() {
-                *local = numbers[*local].expect("what is left mentions only needed locals");
-            }
-        });
+        block.params.iter_mut().for_each(renumber);
+        block.for_each_place_mut(|place, _| place.locals_mut().for_each(renumber));
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use vx_ir::cfg::{BlockId, Terminator};
+    use vx_ir::cfg::{BlockId, Rvalue};
     use vx_ir::prim::BinaryOp;
     use vx_ir::ty::Mutability;
 

@@ -1,0 +1,57 @@
+//! The optimiser. No pass here relies on another for being right, only for having much to do.
+//!
+//! It tidies each function once, so that the inliner sees true sizes and copies no litter. After
+//! inlining, it takes what was a chain of calls on structs apart into plain numbers, and then works on
+//! those.
+
+pub mod answer_intrinsics;
+pub mod bounds_checks;
+pub mod common_values;
+pub mod constants;
+pub mod copies;
+pub mod dead_code;
+pub mod elide_moves;
+pub mod forward_refs;
+pub mod inline;
+pub mod merge_loops;
+pub mod selects;
+pub mod simplify_blocks;
+pub mod split_aggregates;
+pub mod ssa;
+pub mod thread_jumps;
+
+use super::{dead_functions, rewrite};
+use crate::pass::Pass;
+
+pub const PASSES: &[Pass] = &[
+    answer_intrinsics::PASS,
+    forward_refs::PASS,
+    copies::PASS,
+    constants::PASS,
+    dead_code::PASS,
+    simplify_blocks::PASS,
+    inline::PASS,
+    dead_functions::PASS,
+    simplify_blocks::PASS,
+    forward_refs::PASS,
+    split_aggregates::PASS,
+    // A closure that was split has let go of the references that it held.
+    forward_refs::PASS,
+    split_aggregates::PASS,
+    thread_jumps::PASS,
+    ssa::PASS,
+    constants::PASS,
+    copies::PASS,
+    common_values::PASS,
+    bounds_checks::PASS,
+    dead_code::PASS,
+    simplify_blocks::PASS,
+    merge_loops::PASS,
+    copies::PASS,
+    selects::PASS,
+    rewrite::PASS,
+    dead_code::PASS,
+    elide_moves::PASS,
+    simplify_blocks::PASS,
+    dead_functions::PASS,
+];
