@@ -34,7 +34,8 @@ build_packages=(
     libclang-22-dev            # bindgen reads MLIR's headers with it
     libxml2-dev libz3-dev libzstd-dev zlib1g-dev # llvm-config --system-libs --link-static
 )
-test_packages=(mlir-22-tools) # mlir-opt, which must accept our dumps
+firmware_packages=(lld-22 qemu-system-arm)
+test_packages=(mlir-22-tools "${firmware_packages[@]}") # mlir-opt must accept our dumps
 
 say() { printf 'x: %s\n' "$@" >&2; }
 die() { say "$@"; exit 1; }
@@ -146,7 +147,7 @@ command=${1:-}
 shift || true
 case $command in
 run)
-    prepare
+    if [[ $* == *cortex-m7* ]]; then prepare "${firmware_packages[@]}"; else prepare; fi
     build
     exec "$release/vxc" "$@"
     ;;
@@ -179,7 +180,7 @@ mutate)
         --include-ignored --nocapture --test-threads=1 "library_tests::mutants_of_${1:-}"
     ;;
 bench)
-    prepare clang-22
+    prepare clang-22 "${firmware_packages[@]}"
     need_numpy
     build
     exec "$release/vx-bench" --vxc "$release/vxc" --clang "$llvm/bin/clang" "$@"

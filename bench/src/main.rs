@@ -1,5 +1,6 @@
 //! Times vxc against rustc on one generated program, written in both languages.
 
+mod firmware;
 mod library;
 mod measure;
 mod program;

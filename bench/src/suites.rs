@@ -31,6 +31,8 @@ pub enum Suite {
     Programs,
     /// Tensor operations against OpenBLAS and NumPy
     Tensors,
+    /// The size of firmware, against `clang -Oz`
+    Firmware,
 }
 
 /// Vx integers wrap, and vxc copies no library debug information into an executable.
@@ -84,6 +86,7 @@ impl Bench {
             Suite::Interpreter => self.interpreter(),
             Suite::Library => self.library(),
             Suite::Programs => self.programs(),
+            Suite::Firmware => self.firmware(),
             Suite::Tensors => crate::tensors::compare(self),
         }
     }

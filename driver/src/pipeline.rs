@@ -89,6 +89,7 @@ impl Pipeline {
             cfg::tensors::group_operators::PASS,
             cfg::devices::outline_kernels::PASS,
             cfg::check_firmware::PASS,
+            cfg::direct_prints::PASS,
             cfg::start_up::PASS,
             cfg::flush_before_c::PASS,
             cfg::index_tensors::PASS,
@@ -119,6 +120,7 @@ impl Pipeline {
             name if name == surface::mutate::PASS.name => config.mutation.is_wanted(),
             name if name == surface::test_main::PASS.name => config.tests.is_some(),
             name if name == cfg::check_firmware::PASS.name => config.target.is_firmware(),
+            name if name == cfg::direct_prints::PASS.name => config.prefers_size,
             _ => config.opt_level > 0 || pass.role == Role::Required,
         });
         table

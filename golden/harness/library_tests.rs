@@ -37,7 +37,7 @@ pub fn tests() -> Vec<Trial> {
 }
 
 /// Each file, and the modules that it tests. The others are their helpers.
-fn test_files() -> Vec<(PathBuf, Vec<String>)> {
+pub fn test_files() -> Vec<(PathBuf, Vec<String>)> {
     let with_modules = |file: PathBuf| {
         let text = read(&file);
         let modules = stated(&text, "mutates").into_iter().flat_map(|it| it.split(", "));

@@ -9,6 +9,7 @@ mod command_line;
 mod damage;
 mod determinism;
 mod experiments;
+mod firmware;
 mod interpret;
 mod library;
 mod library_tests;
@@ -49,6 +50,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     damage::tests,
     determinism::tests,
     experiments::tests,
+    firmware::tests,
     interpret::tests,
     library::tests,
     library_tests::tests,

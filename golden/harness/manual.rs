@@ -5,7 +5,8 @@ use regex_lite::Regex;
 
 use crate::support::{Scratch, read, trial};
 
-const PAGES: [&str; 4] = ["README.md", "docs/language.md", "docs/tensors.md", "docs/devices.md"];
+const PAGES: [&str; 5] =
+    ["docs/firmware.md", "README.md", "docs/language.md", "docs/tensors.md", "docs/devices.md"];
 
 pub fn tests() -> Vec<Trial> {
     let example =
@@ -18,15 +19,20 @@ pub fn tests() -> Vec<Trial> {
             let (program, output) =
                 (found[1].to_string(), found.get(2).map(|it| it.as_str().to_string()));
             tests.push(trial(format!("manual::{page}:{line}"), move || {
-                check(&program, output.as_deref())
+                check(
+                    &program,
+                    output.as_deref(),
+                    if page.contains("firmware") { "cortex-m7" } else { "host" },
+                )
             }));
         }
     }
     tests
 }
 
-fn check(program: &str, output: Option<&str>) {
-    let ran = Scratch::with(&[("example.vx", program)]).run("vxc example.vx -O0 --verify-each");
+fn check(program: &str, output: Option<&str>, target: &str) {
+    let ran = Scratch::with(&[("example.vx", program)])
+        .run(&format!("vxc example.vx -O0 --verify-each --target={target}"));
     assert_eq!((ran.status, &*ran.stderr), (0, ""));
     output.into_iter().for_each(|output| assert_eq!(ran.stdout, output));
 }

@@ -5,11 +5,22 @@ use std::path::Path;
 use vx_ir::Stage;
 use vxc::{BuildOptions, Built, Outcome, Request, Snapshot};
 
+use crate::programs::Program;
+use crate::support::has_extension;
+
 /// A request to compile a source or a dump, with a result that is the same on any machine.
 pub fn pinned(path: &Path) -> Request {
-    let options =
-        BuildOptions { cpu: Some("x86-64".into()), verify_each: true, ..BuildOptions::default() };
-    let mut request = options.request(path).unwrap_or_else(|why| panic!("{why}"));
+    // A source has no first line that says what it is for, so its `// flags:` do.
+    let stated = has_extension(path, "vx").then(|| Program::at(path).options()).unwrap_or_default();
+    let BuildOptions { target, opt_level, .. } = stated;
+    let options = BuildOptions { target, opt_level, verify_each: true, ..BuildOptions::default() };
+    let request =
+        |options: BuildOptions| options.request(path).unwrap_or_else(|why| panic!("{why}"));
+    let unpinned = request(options.clone());
+    if unpinned.config.target.is_firmware() {
+        return unpinned;
+    }
+    let mut request = request(BuildOptions { cpu: Some("x86-64".into()), ..options });
     request.config.triple = Some("x86_64-unknown-linux-gnu".into());
     request
 }

@@ -444,6 +444,15 @@ impl Decls {
         id
     }
 
+    /// `None` if the library, as it was loaded, has no such function.
+    pub fn optional_fn(&self, lang: Lang) -> Option<FnId> {
+        if let Some(&Def::Function(id)) = self.lang.get(&lang) { Some(id) } else { None }
+    }
+
+    pub fn optional_runtime(&self) -> impl Iterator<Item = FnId> {
+        Lang::OPTIONAL_RUNTIME.into_iter().filter_map(|it| self.optional_fn(it))
+    }
+
     /// What takes room on the heap for a large variable, and what gives it back, if the runtime has them.
     pub fn frame_functions(&self) -> Option<[FnId; 2]> {
         match [Lang::allocate_in_frame, Lang::release_from_frame].map(|it| self.lang.get(&it)) {

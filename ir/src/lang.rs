@@ -112,6 +112,16 @@ pub enum Lang {
     debug_close,
     debug_text,
 
+    // Printing with no `Formatter`. Only a build at `-Os` has them.
+    print_alone,
+    print_text,
+    print_bool,
+    print_i32,
+    print_u32,
+    print_i64,
+    print_u64,
+    print_hex,
+
     // Numbers.
     careful_log,
 
@@ -210,6 +220,20 @@ impl Lang {
     /// The functions that passes after `infer` write calls to. Every program keeps them until then.
     pub const RUNTIME: [Lang; 5] =
         [Lang::fail, Lang::text_equal, Lang::before_main, Lang::after_main, Lang::flush_output];
+
+    /// The same, for those of these that the program has at all.
+    pub const OPTIONAL_RUNTIME: [Lang; 10] = [
+        Lang::allocate_in_frame,
+        Lang::release_from_frame,
+        Lang::print_alone,
+        Lang::print_text,
+        Lang::print_bool,
+        Lang::print_i32,
+        Lang::print_u32,
+        Lang::print_i64,
+        Lang::print_u64,
+        Lang::print_hex,
+    ];
 
     /// The same for a program that has a region.
     pub const DEVICE_RUNTIME: [Lang; 12] = [

@@ -62,13 +62,9 @@ pub struct Layouts<'a> {
 }
 
 impl<'a> Layouts<'a> {
-    pub fn new(decls: &'a Decls, pointer_bytes: u64) -> Layouts<'a> {
+    pub fn new(decls: &'a Decls) -> Layouts<'a> {
+        let pointer_bytes = decls.target.pointer_bytes();
         Layouts { decls, pointer_bytes, known: FxHashMap::default(), first_too_large: None }
-    }
-
-    /// For the target that the program is built for.
-    pub fn on_target(decls: &'a Decls) -> Layouts<'a> {
-        Layouts::new(decls, decls.target.pointer_bytes())
     }
 
     /// The layout of a type that has no type variables. One that is too large is cut down to the

@@ -51,7 +51,7 @@ impl<'c> Items<'c> {
             decls,
             internal: build.parse("#llvm.linkage<internal>"),
             build,
-            layouts: Layouts::new(decls, pointer_bytes),
+            layouts: Layouts::new(decls),
             top_level,
             names: Names::default(),
             signatures_by_symbol: functions.iter().map(entry).collect(),

@@ -17,7 +17,7 @@
 //!
 //! A tile of an element-wise operation is one vector. The elements after the last whole vector get
 //! a loop of their own, so that every other tile has a size that is known. A GPU's thread has no
-//! vectors, so a kernel is not tiled.
+//! vectors, and nor has a Cortex-M7, so their code is not tiled.
 //!
 //! Goto and van de Geijn, "Anatomy of High-Performance Matrix Multiplication" (TOMS 2008).
 

@@ -5,6 +5,7 @@ use vx_ir::cfg::{Operand, Place, Rvalue, Step, Terminator};
 use vx_ir::decls::{AdtDecl, AdtKind, FieldDecl, Shape, VariantDecl, VariantId};
 use vx_ir::layout::Layouts;
 use vx_ir::prim::{BinaryOp, Constant, Prim};
+use vx_ir::target::Target;
 use vx_ir::ty::{Mutability, Ty, TyKind, Tys};
 
 use crate::support::{Function, Program, copy, int, param};
@@ -49,8 +50,9 @@ fn fields_lie_where_c_puts_them_and_follow_the_smallest_tag() {
     let choice = add_enum(&mut program, &[&[byte, Ty::I32], &[]]);
     let single = add_enum(&mut program, &[&[half]]);
     let wide = add_enum(&mut program, &[&[][..]; 257]);
-    let describe = |pointer_bytes, ty| {
-        let layout = Layouts::new(&program.decls, pointer_bytes).of(ty);
+    let describe = |target, ty| {
+        let decls = vx_ir::decls::Decls { target, ..Clone::clone(&program.decls) };
+        let layout = Layouts::new(&decls).of(ty);
         (
             layout.size,
             layout.align,
@@ -58,11 +60,11 @@ fn fields_lie_where_c_puts_them_and_follow_the_smallest_tag() {
             layout.offsets(VariantId::ONLY).to_vec(),
         )
     };
-    assert_eq!(describe(8, record), (24, 8, None, vec![0, 8, 16]));
-    assert_eq!(describe(4, record), (12, 4, None, vec![0, 4, 8]));
-    assert_eq!(describe(8, choice), (8, 4, Some(Prim::U8), vec![1, 4]));
-    assert_eq!(describe(8, single), (2, 2, None, vec![0]));
-    assert_eq!(describe(8, wide), (2, 2, Some(Prim::U16), vec![]));
+    assert_eq!(describe(Target::Host, record), (24, 8, None, vec![0, 8, 16]));
+    assert_eq!(describe(Target::CortexM7, record), (12, 4, None, vec![0, 4, 8]));
+    assert_eq!(describe(Target::Host, choice), (8, 4, Some(Prim::U8), vec![1, 4]));
+    assert_eq!(describe(Target::Host, single), (2, 2, None, vec![0]));
+    assert_eq!(describe(Target::Host, wide), (2, 2, Some(Prim::U16), vec![]));
 }
 
 #[test]

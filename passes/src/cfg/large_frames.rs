@@ -30,7 +30,7 @@ pub const PASS: Pass = Pass {
 };
 
 fn run(program: &mut Program, _: &mut Cx) {
-    let mut layouts = Layouts::on_target(&program.decls);
+    let mut layouts = Layouts::new(&program.decls);
     let is_needed = program.functions().any(|(_, body)| {
         let mut types =
             body.locals.values().map(|it| it.ty).chain(body.statements().map(|it| it.ty));

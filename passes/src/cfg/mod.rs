@@ -9,6 +9,7 @@ mod const_arguments;
 pub mod dead_functions;
 mod describe;
 pub mod devices;
+pub mod direct_prints;
 pub mod drop_glue;
 pub mod elaborate_drops;
 pub mod expand_intrinsics;

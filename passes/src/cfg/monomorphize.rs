@@ -64,7 +64,7 @@ fn run(program: &mut Program, cx: &mut Cx) {
     let visible = decls.functions.iter().filter(|(_, decl)| decl.linkage != Linkage::Internal);
     let mut roots: Vec<FnId> = visible.map(|(id, _)| id).collect();
     decls.sort_functions(&mut roots);
-    roots.extend(decls.frame_functions().into_iter().flatten());
+    roots.extend(decls.optional_runtime());
     for root in roots.into_iter().chain(Lang::RUNTIME.map(|it| decls.lang_fn(it))) {
         instances.request(decls, root.into(), None);
     }

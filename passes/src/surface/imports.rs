@@ -40,6 +40,7 @@ pub const PASS: Pass = Pass {
 pub const BUILTINS: &str = "core::builtins";
 
 const TENSORS: &str = "alloc::tensor";
+const DIRECT_PRINTS: &str = "core::fmt::direct";
 const DEVICES: &str = "rt::device";
 
 /// The hooks to the operating system. The runtime has a module of its own for them.
@@ -79,6 +80,7 @@ fn run(program: &mut Program, cx: &mut Cx) {
     let (runtime, for_tests) = runtime(cx.config.target);
     let mut wanted = vec![Symbol::from(BUILTINS), Symbol::from(runtime), TENSORS.into()];
     wanted.extend(cx.config.tests.is_some().then(|| Symbol::from(for_tests)));
+    wanted.extend(cx.config.prefers_size.then(|| Symbol::from(DIRECT_PRINTS)));
     wanted.extend(with_helpers(&cx.config.helpers, &search));
     let mut wave_start = 0;
     loop {

@@ -112,7 +112,7 @@ pub struct Routines<'a> {
 impl<'a> Routines<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Routines<'a> {
         let solver = Solver::new(&subject.decls, &[]);
-        let layouts = RefCell::new(Layouts::on_target(&subject.decls));
+        let layouts = RefCell::new(Layouts::new(&subject.decls));
         let ownership = RefCell::new(Ownership::new(solver.clone()));
         let (const_values, ids, routines, statics) = Default::default();
         Routines { solver, const_values, subject, layouts, ownership, ids, routines, statics }

@@ -82,7 +82,7 @@ fn run(program: &mut Program, cx: &mut Cx) {
 /// Also gives each tile its offset.
 fn plan(program: &mut Program, region: &Region, shows_order: bool) -> Result<Launch, Diagnostic> {
     let decls = program.decls.clone();
-    let (mut launch, mut layouts) = (Launch { lanes: 1, shared_bytes: 0 }, Layouts::new(&decls, 8));
+    let (mut launch, mut layouts) = (Launch { lanes: 1, shared_bytes: 0 }, Layouts::new(&decls));
     let visible = decls.machine.topologies[region.topology.id]
         .visible
         .iter()
@@ -156,7 +156,7 @@ fn outline(
     let mut types = Vec::new();
     leaf_types(region.closure, &decls, 0, &mut types);
     let (bytes, limit) =
-        (Layouts::new(&decls, 8).of(Ty::tuple(&types[..])).size + 8, MAX_PARAMETER_BYTES);
+        (Layouts::new(&decls).of(Ty::tuple(&types[..])).size + 8, MAX_PARAMETER_BYTES);
     if bytes > limit {
         let headline = format!(
             "this region captures {bytes} bytes, and a kernel's parameters have room for {limit}"
@@ -289,7 +289,7 @@ fn add_launch(
     let unset = Callee { function: decls.lang_fn(Lang::unset), args: [results].into() };
     let out = writer.compute(Rvalue::Call(unset, Vec::new()), results);
     let (out_address, mut layouts) =
-        (address(&mut writer, out.clone(), results), Layouts::new(decls, 8));
+        (address(&mut writer, out.clone(), results), Layouts::new(decls));
     // The runtime fills the first in. What has no size is no parameter to the driver.
     let mut params = vec![out_address.clone()];
     for leaf in leaves.iter().filter(|it| layouts.of(it.ty).size > 0) {

@@ -99,7 +99,7 @@ impl Reach {
             }
         }
         Lang::RUNTIME.into_iter().for_each(|lang| reach.reach(decls, decls.lang_fn(lang), None));
-        decls.frame_functions().into_iter().flatten().for_each(|it| reach.reach(decls, it, None));
+        decls.optional_runtime().for_each(|it| reach.reach(decls, it, None));
         // Nothing names `drop`, so an impl of `Drop` needs only its type.
         reach.reach(decls, decls.traits[decls.lang_trait(Lang::Drop)].functions[0], None);
         reach.mention(decls, Head::Structural);

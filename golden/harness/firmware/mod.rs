@@ -1,0 +1,65 @@
+//! Firmware, run in QEMU.
+//!
+//! A program in `golden/firmware/same/` does the same there as on the host, at each level. With no
+//! `NAME.out`, the host says what that is. One in `board/` runs only there.
+
+mod images;
+mod running;
+
+use libtest_mimic::Trial;
+
+use crate::library_tests::test_files;
+use crate::programs::{Program, for_each, in_folder, runnable};
+use crate::support::{Ran, read, trial, vxc};
+
+const TARGET: &str = "--target=cortex-m7";
+const LEVELS: [&str; 3] = ["-O0", "-O2", "-Os"];
+
+pub fn tests() -> Vec<Trial> {
+    let mut tests = for_each("firmware::same", in_folder("golden/firmware/same"), same_as_host);
+    tests.extend(for_each("firmware::board", in_folder("golden/firmware/board"), |program| {
+        LEVELS.iter().for_each(|level| program.expect(&program.vxc(&[TARGET, level])));
+    }));
+    for (file, _) in test_files() {
+        let name = Program::at(&file).name;
+        let is_slow = name.starts_with("alloc");
+        let test = trial(format!("firmware::library::{name}"), move || {
+            let ran = Ran::of(vxc(["--test", TARGET, "--heap=8M", "-O0", "-j1"]).arg(file));
+            assert!(ran.status == 0 && ran.stderr.is_empty(), "{}{}", ran.stderr, ran.stdout);
+        });
+        tests.push(test.with_ignored_flag(is_slow));
+    }
+    let every = for_each("firmware::every_program", runnable(), runs_unless_it_needs_a_host);
+    tests.extend(every.into_iter().map(|it| it.with_ignored_flag(true)));
+    tests.into_iter().chain(images::tests()).chain(running::tests()).collect()
+}
+
+fn same_as_host(program: &Program) {
+    let (on_host, is_stated) = (program.vxc(&["-Os"]), program.path.with_extension("out").exists());
+    if is_stated {
+        program.expect(&on_host);
+    } else {
+        assert!(on_host.status == 0 && !on_host.stdout.is_empty(), "{on_host:?}");
+    }
+    for level in LEVELS {
+        match program.vxc(&[TARGET, level]) {
+            ran if is_stated => program.expect(&ran),
+            ran => assert_eq!(ran, on_host, "at {level}"),
+        }
+    }
+}
+
+/// The other golden programs. Some print the sizes of pointers, or take arguments.
+fn runs_unless_it_needs_a_host(program: &Program) {
+    let text = read(&program.path);
+    if ["sizeof", "size_of", "align_of", " -- "].iter().any(|it| text.contains(it)) {
+        return;
+    }
+    for level in LEVELS {
+        let ran = program.vxc(&[TARGET, "--heap=8M", level]);
+        if ran.stderr.contains("error[E9005]") {
+            return;
+        }
+        program.expect(&ran);
+    }
+}
