@@ -3,6 +3,7 @@
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{
     self, CodeModel, InitializationConfig, RelocMode, TargetMachine, TargetTriple,
 };
@@ -56,7 +57,7 @@ static ARCHITECTURES: [Architecture; 2] = [
         baseline_cpu: "x86-64",
         cpus: cpu_lists::x86_64,
         vectors: x86_vectors,
-        initialize: targets::Target::initialize_x86,
+        initialize: initialize_x86,
         initialized: Once::new(),
     },
     Architecture {
@@ -210,6 +211,16 @@ impl Architecture {
         };
         Err(format!("`{wanted}` is not an {} CPU; {advice}", self.name))
     }
+}
+
+/// LLVM turns a conditional move in a loop back into a branch, hoping that it is predictable. In a sort, a
+/// heap or a search it is not, and they take twice as long.
+#[allow(unsafe_code, reason = "inkwell cannot set LLVM's options")]
+fn initialize_x86(parts: &InitializationConfig) {
+    targets::Target::initialize_x86(parts);
+    let words = [c"vxc", c"-x86-cmov-converter=false"].map(std::ffi::CStr::as_ptr);
+    // SAFETY: the strings are static, and no thread has a code generator for x86 yet.
+    unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) }
 }
 
 fn x86_vectors(cpu: &str, found: &str) -> Vectors {

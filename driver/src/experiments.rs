@@ -5,11 +5,12 @@ use crate::{Pipeline, Request, Role, Step};
 impl Pipeline {
     /// `--disable-pass`.
     pub fn disable(&mut self, name: &str) -> Result<(), String> {
-        let step = Pipeline::full().single(name)?;
-        if step.pass.role == Role::Required {
-            return Err(format!("`{name}` is required: only an optimisation can be disabled"));
+        for step in Pipeline::full().named(name)? {
+            if step.pass.role == Role::Required {
+                return Err(format!("`{name}` is required: only an optimisation can be disabled"));
+            }
+            self.steps.retain(|it| it.pass.name != step.pass.name);
         }
-        self.steps.retain(|step| step.pass.name != name);
         Ok(())
     }
 
@@ -18,11 +19,8 @@ impl Pipeline {
     /// never move, so they say where the others go.
     pub fn set_optimisations(&mut self, names: &[String]) -> Result<(), String> {
         let full = Pipeline::full();
-        let wanted: Vec<Step> = names
-            .iter()
-            .filter(|it| !it.is_empty())
-            .map(|it| full.single(it))
-            .collect::<Result<_, _>>()?;
+        let wanted = names.iter().filter(|it| !it.is_empty()).map(|it| full.named(it));
+        let wanted = wanted.collect::<Result<Vec<_>, _>>()?.concat();
         let is_replaced = |old: &Step| {
             old.stages().0 == vx_ir::Stage::Cfg
                 || wanted.iter().any(|new| new.pass.name == old.pass.name)
@@ -46,6 +44,15 @@ impl Pipeline {
             next = name;
         }
         Ok(())
+    }
+
+    /// The step for one pass, or those of a group of optimisations.
+    fn named(&self, name: &str) -> Result<Vec<Step>, String> {
+        let steps = &self.steps[self.find(name)?];
+        match steps.iter().all(|it| it.group == Some(name) && it.pass.role == Role::Optimisation) {
+            true => Ok(steps.to_vec()),
+            false => Ok(vec![self.single(name)?]),
+        }
     }
 
     /// The step for one pass.
@@ -105,7 +112,8 @@ impl Request {
 
     /// `--only-pass`: runs just this pass on the dump, and verifies what it makes.
     pub fn only(&mut self, name: &str) -> Result<(), String> {
-        let step = Pipeline::full().single(name)?;
+        let steps = Pipeline::full().named(name)?;
+        let step = steps[0];
         if self.start == 0 && step.stages().0 != vx_ir::Stage::Source {
             return Err(format!(
                 "`--only-pass` runs on a dump; make one with `--dump-before={name} --dump-std`"
@@ -116,8 +124,8 @@ impl Request {
             return Err(format!("this dump has already been through `{name}`"));
         }
         self.pipeline.steps.truncate(self.start);
-        self.pipeline.steps.push(step);
-        self.steps = self.start + 1;
+        self.pipeline.steps.extend(steps);
+        self.steps = self.pipeline.steps.len();
         self.verify_each = true;
         self.pipeline.check()
     }

@@ -99,12 +99,9 @@ impl Pipeline {
         table.add(cfg::optimise::PASSES);
         table.add(&[vx_backend::mlir::PASS]);
         table.add(vx_backend::tensors::PASSES);
-        table.add(&[
-            vx_backend::lower_mlir::PASS,
-            vx_backend::llvm::PASS,
-            vx_backend::llvm_opt::PASS,
-            vx_backend::asm::PASS,
-        ]);
+        table.add(&[vx_backend::lower_mlir::PASS, vx_backend::llvm::PASS]);
+        table.add_group("llvm-opt", vx_backend::llvm_opt::PASSES);
+        table.add(&[vx_backend::asm::PASS]);
         table
     }
 
@@ -128,7 +125,7 @@ impl Pipeline {
         self.steps.extend(passes.iter().map(|&pass| Step::from(pass)));
     }
 
-    fn add_group(&mut self, name: &'static str, passes: &[Pass]) {
+    fn add_group<R: Copy + Into<Action>>(&mut self, name: &'static str, passes: &[Pass<R>]) {
         self.steps.extend(passes.iter().map(|&pass| Step { group: Some(name), ..pass.into() }));
     }
 

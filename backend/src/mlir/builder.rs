@@ -30,6 +30,8 @@ pub struct Builder<'c> {
     pub word: Prim,
     /// MLIR's C interface cannot set the `inbounds` flag, so offsets are copies of this one.
     offset_template: Operation<'c>,
+    /// Nor can it say `nuw`, that a byte which is cut down to a `bool` was 0 or 1.
+    bool_template: Operation<'c>,
 }
 
 /// An operation that is in no block yet.
@@ -78,14 +80,19 @@ fn counts<'c>(context: &'c Context, values: &[i32]) -> Attribute<'c> {
 
 impl<'c> Builder<'c> {
     pub fn new(context: &'c Context, block: Block<'c>, pointer_bytes: u64) -> Builder<'c> {
-        let template = "llvm.func @f(%p: !llvm.ptr) {
+        let template = "llvm.func @f(%p: !llvm.ptr, %byte: i8) {
             %q = llvm.getelementptr inbounds %p[0] : (!llvm.ptr) -> !llvm.ptr, i8
+            %bool = llvm.trunc %byte overflow<nuw> : i8 to i1
             llvm.return
         }";
         let template = Module::parse(context, template).expect("the template is well formed");
-        let offset = operations(template.body()).flat_map(children).next();
-        let mut offset_template = Operation::clone(&offset.expect("the template has a body"));
-        offset_template.set_operands(&[]);
+        let mut templates =
+            operations(template.body()).flat_map(children).map(|it| Operation::clone(&it));
+        let [offset_template, bool_template] = [(); 2].map(|()| {
+            let mut operation = templates.next().expect("the template has a body");
+            operation.set_operands(&[]);
+            operation
+        });
         Builder {
             context,
             block,
@@ -93,6 +100,7 @@ impl<'c> Builder<'c> {
             pointer: llvm::r#type::pointer(context, 0),
             word: if pointer_bytes == 8 { Prim::U64 } else { Prim::U32 },
             offset_template,
+            bool_template,
         }
     }
 
@@ -250,7 +258,13 @@ impl<'c> Builder<'c> {
 
     pub fn load(&self, address: Value<'c>, ty: Type<'c>) -> Value<'c> {
         let loaded = self.value("llvm.load", &[address], &[], self.in_memory(ty));
-        if loaded.r#type() == ty { loaded } else { self.convert("llvm.trunc", loaded, ty) }
+        if loaded.r#type() == ty {
+            return loaded;
+        }
+        let mut narrow = self.bool_template.clone();
+        narrow.set_operands(&[loaded]);
+        narrow.set_location(self.location);
+        result_of(self.block.append_operation(narrow))
     }
 
     pub fn store(&self, value: Value<'c>, address: Value<'c>) {

@@ -112,7 +112,8 @@ impl Program {
             if printing {
                 unit.keep_assembly();
             }
-            for pass in [mlir::PASS, lower_mlir::PASS, llvm::PASS, llvm_opt::PASS, asm::PASS] {
+            let lowering = [mlir::PASS, lower_mlir::PASS, llvm::PASS];
+            for pass in [&lowering, llvm_opt::PASSES, &[asm::PASS]].concat() {
                 if pass.role == Role::Required || config.opt_level > 0 {
                     (pass.run.apply)(&mut unit)?;
                     assert_eq!(unit.verify(), Ok(()), "after `{}`", pass.name);

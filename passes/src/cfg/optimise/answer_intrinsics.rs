@@ -26,7 +26,7 @@ pub const PASS: Pass = Pass {
 };
 
 fn run(body: &mut Body, cx: &mut FnCx) {
-    let mut layouts = Layouts::new(cx.decls, 8);
+    let mut layouts = Layouts::on_target(cx.decls);
     for statement in body.statements_mut() {
         let Rvalue::Call(callee, _) = statement.value else { continue };
         let Some(intrinsic) = cx.decls.intrinsic(callee) else { continue };

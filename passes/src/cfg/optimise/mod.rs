@@ -7,6 +7,7 @@
 pub mod answer_intrinsics;
 pub mod bounds_checks;
 pub mod common_values;
+pub mod complete_switches;
 pub mod constants;
 pub mod copies;
 pub mod dead_code;
@@ -25,6 +26,7 @@ use crate::pass::Pass;
 
 pub const PASSES: &[Pass] = &[
     answer_intrinsics::PASS,
+    complete_switches::PASS,
     forward_refs::PASS,
     copies::PASS,
     constants::PASS,

@@ -126,6 +126,7 @@ fn linkage(decls: &Decls, id: FnId, syntax: &Function, cx: &mut Cx) -> Linkage {
     }
 
     let is_public = decl.visibility == Visibility::Public && !matches!(decl.owner, Owner::Trait(_));
+    let is_of_trait = matches!(decl.owner, Owner::Impl(it) if decls.impls[it].of_trait.is_some());
     let is_derived = |body| syntax.exprs.origin(body).sugar == Some(Sugar::Derive);
     let is_own = decl.module == decls.entry_module() && decl.kind == FnKind::Defined;
     let helpers = &cx.config.helpers;
@@ -138,7 +139,9 @@ fn linkage(decls: &Decls, id: FnId, syntax: &Function, cx: &mut Cx) -> Linkage {
         _ if is_public && cx.config.export_public && suits_c && decl.owner == Owner::Module => {
             Linkage::Exported
         }
-        Some(_) if !is_public || syntax.body.is_some_and(is_derived) => Linkage::Internal,
+        Some(_) if !is_public || is_of_trait || syntax.body.is_some_and(is_derived) => {
+            Linkage::Internal
+        }
         _ => Linkage::Kept,
     }
 }

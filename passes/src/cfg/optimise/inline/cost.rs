@@ -74,7 +74,7 @@ impl<'a> Judge<'a> {
                 }
             };
         }
-        let mut layouts = Layouts::new(self.decls, 8);
+        let mut layouts = Layouts::on_target(self.decls);
         let is_large = |ty: Ty| !ty.is_scalar() && layouts.of(ty).size > MAX_VARIABLE_BYTES;
         let has_large_variable =
             cost <= ONLY_CALL && body.locals.values().map(|it| it.ty).any(is_large);

@@ -1,0 +1,55 @@
+//! LLVM's optimiser, in stages.
+//!
+//! LLVM's standard pipeline is built for what a C compiler gives it, and runs most of its passes several
+//! times. Our own passes have done the early work, so at -O1 and -O2 each pass that still pays runs about
+//! once. docs/performance.md has the measurements. No operation carries a fast-math flag, so none of them
+//! reorders or fuses float arithmetic.
+
+mod inline;
+mod loops;
+mod standard;
+mod vectorize;
+
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use vx_ir::Diagnostic;
+use vx_passes::pass::Pass;
+
+use crate::asm::first_error;
+use crate::mlir_support::Complaint;
+use crate::target::Target;
+use crate::unit::Form;
+use crate::{Run, Unit};
+
+pub const PASSES: &[Pass<Run>] = &[inline::PASS, loops::PASS, vectorize::PASS, standard::PASS];
+
+/// Whether `llvm-standard` does all the work, and the other stages none.
+fn is_standard(target: &Target) -> bool {
+    target.opt_level > 2 || target.prefers_size || target.is_gpu
+}
+
+/// Runs a list of LLVM's passes, written as for `opt -passes`.
+fn run_stage(unit: &Unit, passes: &[&str]) -> Result<(), Diagnostic> {
+    let target = &unit.job.target;
+    if is_standard(target) {
+        return Ok(());
+    }
+    with_module(unit, |module| run_passes(module, target, &passes.join(",")))
+}
+
+fn run_passes(module: &Module, target: &Target, pipeline: &str) {
+    // As in Clang, the passes that trade size for speed start at -O2.
+    let (options, grows_code) = (PassBuilderOptions::create(), target.opt_level >= 2);
+    options.set_loop_unrolling(grows_code);
+    options.set_loop_interleaving(grows_code);
+    options.set_loop_vectorization(grows_code);
+    options.set_loop_slp_vectorization(grows_code);
+    module.run_passes(pipeline, &target.machine(), options).expect("LLVM has these passes");
+}
+
+fn with_module(unit: &Unit, optimise: impl FnOnce(&Module)) -> Result<(), Diagnostic> {
+    let Form::Llvm(llvm) = &unit.form else { panic!("LLVM's optimiser follows `llvm`") };
+    // LLVM would warn of each marked loop that it leaves as it is.
+    let outcome = llvm.with_dependent(|context, module| first_error(context, || optimise(module)));
+    outcome.map_err(|message| unit.blame(Complaint { message, place: None }))
+}
