@@ -65,6 +65,13 @@ fn a_program_is_followed_from_source_to_assembly() {
 }
 
 #[test]
+fn firmware_is_followed_to_thumb_assembly() {
+    let options = BuildOptions { target: "cortex-m7".parse().ok(), ..BuildOptions::default() };
+    let request = options.request_from_source().expect("the options are valid");
+    Session::new(COUNT, request).types("G").sees("Assembly after asm").sees("bx");
+}
+
+#[test]
 fn a_type_error_opens_at_infer_with_the_earlier_passes_to_browse() {
     let mut session = Session::new("fn main() -> i32 { true }", request());
     assert_eq!(session.types("").sees("error[E").sees("prog.vx:1:20").pass(), "infer");

@@ -123,9 +123,13 @@ fn interpreters_have_the_targets_layouts() {
 fn dumps_are_resumed_for_their_target() {
     let (scratch, expected) = (Scratch::with(&[]), read(layouts().path.with_extension("out")));
     scratch.write("a.vx", read(layouts().path));
-    for (pass, file) in
-        [("resolve", "a.vxir"), ("lift", "a.vxir"), ("direct-prints", "a.vxir"), ("mlir", "a.mlir")]
-    {
+    for (pass, file) in [
+        ("resolve", "a.vxir"),
+        ("lift", "a.vxir"),
+        ("direct-prints", "a.vxir"),
+        ("mlir", "a.mlir"),
+        ("llvm-opt", "a.ll"),
+    ] {
         scratch.write(
             file,
             scratch.output(&format!("vxc a.vx {TARGET} -Os --dump-after={pass} --dump-std")),
