@@ -26,7 +26,7 @@ const CLANG_OPTIONS: [&str; 11] = [
     "-nostdlibinc", "-Wall", "-c",
 ];
 
-/// All that leads into a twin. Each function is one jump, and C's `main` is another.
+/// All that leads into a twin. Each function is one jump.
 const CALLS_MAIN: &str =
     r#"extern "C" { safe fn twin_main() -> i32; } fn main() -> i32 { twin_main() }"#;
 const CALLS_TICK: &str =
@@ -72,7 +72,7 @@ impl Bench {
         let calls =
             if text.contains("twin_tick") { &[CALLS_MAIN, CALLS_TICK][..] } else { &[CALLS_MAIN] };
         let (bytes, printed) = self.image(&calls.join("\n"), &["-L.", "-l:twin.o"])?;
-        Ok((bytes - JUMP_BYTES * (calls.len() as u64 + 1), printed))
+        Ok((bytes - JUMP_BYTES * calls.len() as u64, printed))
     }
 
     fn run_here(&self, program: &Path, options: &[&str]) -> Result<String> {

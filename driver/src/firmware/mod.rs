@@ -10,7 +10,7 @@ mod script;
 
 use std::collections::BTreeSet;
 
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 use vx_backend::Libraries;
 use vx_backend::firmware::{Emulation, LinkError, Sink};
 
@@ -31,7 +31,10 @@ pub fn link(
 ) -> Result<Image, String> {
     let map = MemoryMap::of(&request.config.regions)?;
     let defined = symbols(objects, true);
-    let script = script::script(&map, &defined);
+    let mut script = script::script(&map, &defined);
+    script.extend(
+        objects.iter().find_map(|it| where_main_jumps(it)).map(|it| format!("main = \"{it}\";")),
+    );
     let mut wanted = symbols(objects, false);
     wanted.extend(script::START.into_iter().chain(script::SYMBOLS).map(String::from));
     loop {
@@ -68,6 +71,17 @@ fn symbols(objects: &[Vec<u8>], defined: bool) -> BTreeSet<String> {
         .filter(|it| it.is_undefined() != defined)
         .filter_map(|it| Some(it.name().ok()?.into()))
         .collect()
+}
+
+/// C's `main` often has nothing to do but jump to the program's own. The start-up code can call that.
+fn where_main_jumps(object: &[u8]) -> Option<String> {
+    const JUMP_BYTES: u64 = 4;
+    let file = image::parse(object);
+    let main = file.symbol_by_name("main").filter(|it| it.size() == JUMP_BYTES)?;
+    let (_, jump) = file.section_by_index(main.section_index()?).ok()?.relocations().next()?;
+    let RelocationTarget::Symbol(index) = jump.target() else { return None };
+    let target = file.symbol_by_index(index).ok()?;
+    target.name().ok().filter(|&it| it == "main::main" && target.is_global()).map(String::from)
 }
 
 /// The objects that define whichever of these functions the runtime has.

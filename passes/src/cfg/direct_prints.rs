@@ -38,8 +38,8 @@ pub const PASS: Pass = Pass {
     run: Run::CfgProgram(run),
 };
 
-/// `print_hex` calls itself for each digit.
-const MAX_WIDTH: i128 = 20;
+/// `print_hex` has room for this many digits.
+const MAX_WIDTH: i128 = 8;
 
 /// What a local is known to hold, or to refer to.
 #[derive(Clone, Copy)]
