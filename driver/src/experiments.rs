@@ -59,7 +59,7 @@ impl Pipeline {
     pub fn single(&self, name: &str) -> Result<Step, String> {
         let steps = self.find(name)?;
         let step = self.steps[*steps.start()];
-        if step.pass.name != name {
+        if step.group == Some(name) {
             return Err(format!(
                 "`{name}` is a group; name one of its passes, such as `{}`",
                 step.pass.name
@@ -70,7 +70,7 @@ impl Pipeline {
 
     /// How a dump names the state after `count` steps: by the last pass, as `rewrite#2` if that is
     /// its second run.
-    fn label(&self, count: usize) -> String {
+    pub fn label(&self, count: usize) -> String {
         let name = self.steps[count - 1].pass.name;
         match self.steps[..count].iter().filter(|step| step.pass.name == name).count() {
             1 => name.into(),

@@ -129,8 +129,23 @@ impl Pipeline {
         self.steps.extend(passes.iter().map(|&pass| Step { group: Some(name), ..pass.into() }));
     }
 
-    /// The steps that a pass's or a group's name stands for.
+    /// The steps that run the pass of this name.
+    pub fn runs(&self, name: &str) -> Vec<usize> {
+        (0..self.steps.len()).filter(|&step| self.steps[step].pass.name == name).collect()
+    }
+
+    /// The steps from the first that a name stands for to the last. It is the name of a pass or a group,
+    /// or `copies#2` for one run of a pass.
     pub fn find(&self, name: &str) -> Result<std::ops::RangeInclusive<usize>, String> {
+        if let Some((pass, run)) = name.split_once('#') {
+            let runs = self.find(pass).map(|_| self.runs(pass))?;
+            let step = run.parse().ok().and_then(|run: usize| runs.get(run.checked_sub(1)?));
+            let times =
+                if runs.len() > 1 { format!("{} times", runs.len()) } else { "once".into() };
+            let missing =
+                || format!("`{pass}` runs {times}, so there is no `{}`", name.escape_debug());
+            return step.map(|&step| step..=step).ok_or_else(missing);
+        }
         let is_meant = |step: &Step| step.pass.name == name || step.group == Some(name);
         if let Some(first) = self.steps.iter().position(is_meant) {
             return Ok(first..=self.steps.iter().rposition(is_meant).unwrap_or(first));

@@ -17,6 +17,7 @@ mod looking;
 mod machines;
 mod manual;
 mod numbers;
+mod optimiser;
 mod other_tools;
 mod passes;
 mod pipeline;
@@ -57,6 +58,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     machines::tests,
     manual::tests,
     numbers::tests,
+    optimiser::tests,
     other_tools::tests,
     passes::tests,
     pipeline::tests,

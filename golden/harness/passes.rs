@@ -22,7 +22,8 @@ const FOLDER: &str = "golden/passes";
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = trials![each_folder_is_named_after_a_pass];
-    for step in Pipeline::full().steps {
+    let mut seen = std::collections::BTreeSet::new();
+    for step in Pipeline::full().steps.into_iter().filter(|it| seen.insert(it.pass.name)) {
         let pass = step.pass.name;
         tests.push(trial(format!("passes/{pass}::is_shown"), move || is_shown(step)));
         for input in inputs(step) {

@@ -47,8 +47,9 @@ fn names_are_unique() {
     // `--dump-after` takes all of these too.
     let mut taken: BTreeSet<_> =
         steps.iter().filter_map(|step| step.group).chain(["all"]).collect();
-    for step in &steps {
-        assert!(taken.insert(step.pass.name), "`{}` means two things", step.pass.name);
+    let passes: BTreeSet<_> = steps.iter().map(|step| (step.pass.name, step.pass.source)).collect();
+    for (name, _) in passes {
+        assert!(taken.insert(name), "`{name}` means two things");
     }
 }
 

@@ -22,11 +22,13 @@ fn every_stage(program: &Program) {
     stages::built(outcome);
 
     let (folder, mut checked) = (program.path.with_extension(""), Vec::new());
-    for (step, [before, after]) in request.pipeline.steps.iter().zip(texts.array_windows()) {
+    let steps = (1..).zip(&request.pipeline.steps);
+    for ((state, step), [before, after]) in steps.zip(texts.array_windows()) {
         if before != after {
             // Numbering the passes would rename every later file when one is added.
             let (from, to) = step.stages();
-            let name = format!("{}-{to}-{}.snap", to as usize, step.pass.name).to_lowercase();
+            let pass = request.pipeline.label(state).replace('#', "-");
+            let name = format!("{}-{to}-{pass}.snap", to as usize).to_lowercase();
             snapshots::check(&folder.join(&name), &stages::change((from, to), before, after));
             checked.push(folder.join(name));
         }

@@ -1,7 +1,7 @@
 //! Has LLVM take work out of loops, and remove needless loads and stores.
 //!
 //! ```llvm-before
-//! %5 = phi i32 [ 0, %1 ]
+//! store i32 0, ptr %4
 //! ```
 //! ```llvm-after
 //! call void @llvm.memset

@@ -5,7 +5,7 @@
 
 use super::rules::primitive_binary;
 use super::surface::{is_resolved, mentions_impl_trait};
-use super::{Locate, Located, Rule};
+use super::{Locate, Located, Rule, require};
 use crate::cfg::{Rvalue, Statement};
 use crate::core::{ExprKind, PatKind};
 use crate::decls::{Decls, FnId, FnKind, Owner};
@@ -154,6 +154,12 @@ pub fn in_core(decls: &Decls, body: &core::Body, facts: &[Fact]) -> Located {
 }
 
 pub fn in_cfg(decls: &Decls, function: FnId, body: &cfg::Body, facts: &[Fact]) -> Located {
+    // The passes before the optimiser know nothing of them.
+    if let Some(block) = body.blocks.values().find(|block| !block.params.is_empty()) {
+        let is_late = facts.contains(&Fact::NoImplicitChecks);
+        require!(Blocks, is_late, "a block has parameters only once the checks are written out")
+            .at(block.origin.span)?;
+    }
     check(facts, |refuter| match refuter {
         Refuter::Cfg(header, _) if header(decls, function, body) => {
             Some(decls.functions[function].span)

@@ -61,7 +61,8 @@ pub fn dump(file: &Path, mut request: Request, options: &LookOptions) -> Result<
 
 fn file_name(request: &Request, state: usize, snapshot: &Snapshot) -> String {
     let pass = state.checked_sub(1).map_or("source", |step| request.pipeline.steps[step].pass.name);
-    format!("{state:02}-{pass}.{}", dump::extension(snapshot.stage()))
+    let digits = request.pipeline.steps.len().to_string().len();
+    format!("{state:0digits$}-{pass}.{}", dump::extension(snapshot.stage()))
 }
 
 fn states(request: &Request, options: &LookOptions) -> Result<BTreeSet<Shown>, String> {
@@ -75,6 +76,11 @@ fn states(request: &Request, options: &LookOptions) -> Result<BTreeSet<Shown>, S
     for name in &options.dump_after {
         match &**name {
             "all" => states.extend(every.clone()),
+            _ if let runs @ [.., last] = &pipeline.runs(name)[..] => {
+                let runs =
+                    runs.iter().filter(|&step| step == last || options.diff && step >= start);
+                states.extend(runs.map(|step| after(step + 1, 1)));
+            }
             _ => states.extend([pipeline
                 .find(name)
                 .map(|steps| after(steps.end() + 1, steps.count()))?]),

@@ -1,6 +1,7 @@
 //! `--remarks`: what the passes did and left undone, as text.
 
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use vx_ir::Sources;
@@ -18,14 +19,16 @@ pub fn print(
     look: &LookOptions,
 ) -> Result<(), Stop> {
     let steps = &request.pipeline.steps;
-    for name in passes {
-        request.pipeline.find(name).map_err(Stop::BadOption)?;
-    }
+    let named = passes.iter().map(|name| request.pipeline.find(name));
+    let named = named.collect::<Result<Vec<_>, _>>().map_err(Stop::BadOption)?;
+    // Other passes lie between the runs of a repeated one.
+    let is_named = |step: usize, range: &RangeInclusive<usize>| {
+        let (first, it) = (steps[*range.start()], steps[step]);
+        range.contains(&step) && (it.group.is_some() || it.pass.name == first.pass.name)
+    };
     let is_wanted = |&step: &usize| match passes {
         [] => steps[step].pass.role == vxc::Role::Optimisation,
-        _ => passes
-            .iter()
-            .any(|it| it == steps[step].pass.name || Some(&it[..]) == steps[step].group),
+        _ => named.iter().any(|range| is_named(step, range)),
     };
     request.remarked = (0..steps.len()).filter(is_wanted).collect();
     let front_end = steps.iter().take_while(|it| matches!(it.pass.run, Action::Front(_))).count();

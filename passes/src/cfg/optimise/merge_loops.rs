@@ -1,12 +1,12 @@
 //! Makes one loop of two that start at the same place.
 //!
 //! ```vx-before
-//! bb1(at: i32, total: i32):
-//!   goto bb2(at)
+//! bb1(start: i32, total: i32):
+//!   goto bb2(start)
 //! bb2(next: i32):
 //! ```
 //! ```vx-after
-//! bb1(next: i32, total: i32):
+//! bb1(next: i32, start: i32, total: i32):
 //! ```
 //!
 //! The `next` of a `filter` has a loop that skips items, and whoever calls it has another. Inlined, the outer
