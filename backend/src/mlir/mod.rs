@@ -12,8 +12,9 @@
 //!
 //! Types end here. A value of no size vanishes. A number, a pointer or an enum with no payloads is
 //! one SSA value. Anything else is bytes in memory, with fields at the offsets that its layout
-//! gives; it is passed as a pointer to a private copy, and returned through a pointer that the
-//! caller passes first. An `mlir!` block becomes a private `func.func`.
+//! gives. It is passed as a pointer to a private copy, and returned through a pointer that the
+//! caller passes first, unless it is small enough for registers.
+//! An `mlir!` block becomes a private `func.func`.
 //!
 //! Everything after this pass takes time for each operation, so it builds as few as it can.
 //!
