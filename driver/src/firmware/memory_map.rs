@@ -111,8 +111,10 @@ impl MemoryMap {
         // The vector table, the MPU's regions and the heap's blocks need these alignments.
         let flash =
             regions.flash.map_or(Ok(BOARD[0].clone()), |it| span("the flash", it, 0, 128))?;
-        let ram = regions.ram.map_or(Ok(BOARD[2].clone()), |it| span("the RAM", it, SRAM, 32))?;
-        let heap = regions.heap.map(|it| span("the heap", it, SRAM, 8)).transpose()?;
+        let ram = regions
+            .ram
+            .map_or(Ok(BOARD[2].clone()), |it| span("the RAM", in_words(it), SRAM, 32))?;
+        let heap = regions.heap.map(|it| span("the heap", in_words(it), SRAM, 8)).transpose()?;
         let (heap, heap_in_ram) = match (heap, regions.heap.and_then(|it| it.origin)) {
             (Some(heap), None) => (None, heap.end - heap.start),
             (heap, _) => (heap, 0),
@@ -161,7 +163,11 @@ impl MemoryMap {
     }
 }
 
-/// Odd bytes at the end are not used.
+/// The stack and the heap have no use for odd bytes at the end.
+fn in_words(region: Region) -> Region {
+    Region { size: region.size / 8 * 8, ..region }
+}
+
 fn span(name: &str, region: Region, usual: u64, align: u64) -> Result<Range<u64>, String> {
     let start = region.origin.unwrap_or(usual);
     match region.size {
@@ -174,7 +180,7 @@ fn span(name: &str, region: Region, usual: u64, align: u64) -> Result<Range<u64>
         size if start + size > SYSTEM => {
             Err(format!("{name} must end by {SYSTEM:#x}, where the processor's registers are"))
         }
-        size => Ok(start..start + size / 8 * 8),
+        size => Ok(start..start + size),
     }
 }
 

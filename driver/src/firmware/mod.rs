@@ -35,13 +35,18 @@ pub fn link(
     script.extend(
         objects.iter().find_map(|it| where_main_jumps(it)).map(|it| format!("main = \"{it}\";")),
     );
-    let mut wanted = symbols(objects, false);
+    // A library's own function goes before a helper, and only the linker knows which it has.
+    let needs = |objects: &[Vec<u8>]| match libraries.names.is_empty() {
+        true => &symbols(objects, false) - &defined,
+        false => BTreeSet::new(),
+    };
+    let mut wanted = needs(objects);
     wanted.extend(script::START.into_iter().chain(script::SYMBOLS).map(String::from));
     loop {
         // A helper may call another, and a library may call any.
         wanted = &wanted - &defined;
         let helpers = helpers(&wanted, request)?;
-        let mut lacking = &symbols(&helpers, false) - &defined;
+        let mut lacking = needs(&helpers);
         if lacking.is_subset(&wanted) {
             let all: Vec<&[u8]> = objects.iter().chain(&helpers).map(|it| &**it).collect();
             lacking = match vx_backend::firmware::link(&all, &script, libraries) {

@@ -123,6 +123,10 @@ impl<'a> Judge<'a> {
         let is_only_call = uses == 1 && is_generic && decl.linkage == Linkage::Internal;
         let (limit, kind) = match () {
             _ if self.decls.main == Some(callee) => return Reason::Fixed("it is `main`"),
+            // The interpreters have no processor, and put their own code in the place of such calls.
+            _ if self.decls.modules[decl.module].path.starts_with("rt::cortex_m") => {
+                return Reason::Fixed("it is part of the firmware's runtime");
+            }
             _ if self.decls.is_cold(callee) => return Reason::Fixed("it seldom runs"),
             _ if weight.has_large_variable => return Reason::Fixed("it has a large variable"),
             _ if growth > MAX_GROWTH => return Reason::Fixed("the caller has grown too much"),
