@@ -21,7 +21,7 @@ const EQUIVALENT: &str = "golden/library/equivalent_mutants.txt";
 const LEAST_PERCENT_KILLED: usize = 90;
 
 /// The modules of those two that have no tests here.
-const LEFT_OUT: &[&str] = &["core::tensor", "core::device", "core::sync", "alloc::tensor"];
+const LEFT_OUT: &[&str] = &["core::tensor", "core::device", "core::sync", "core::interrupt", "alloc::tensor"];
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = trials![mutants_of_rand_are_killed_or_equivalent, most_of_a_sample_are_killed];

@@ -51,7 +51,7 @@ fn error_says_by_how_much_an_image_does_not_fit() {
 
     let flash = 200 + number_after("in the flash, by", &complaint.stderr);
     scratch.output(&format!("{VXC} a.vx --flash={flash} --ram=5536 --heap=512"));
-    let short = scratch.run(&format!("{VXC} a.vx --flash={} --size", flash - 1));
+    let short = scratch.run(&format!("{VXC} a.vx --flash={} --ram=5536 --size", flash - 1));
     assert!(short.stderr.contains("in the flash, by 1 byte:"), "{}", short.stderr);
 }
 
