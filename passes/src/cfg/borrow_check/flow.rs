@@ -309,19 +309,27 @@ impl<'a, 's> Flow<'a, 's> {
     }
 
     /// Notes that `value` may now be in whatever can be written through `pointer`.
-    pub fn store(&self, pointer: &Holds, value: &Holds, state: &mut State) {
-        let behind = Holds { direct: Sources::default(), deep: value.all() };
-        if behind.deep.0.is_empty() {
+    pub fn store(&mut self, pointer: &Holds, value: &Holds, state: &mut State) {
+        if value.iter().next().is_none() {
             return;
         }
         for source in pointer.iter() {
+            let mut value = value.clone();
+            // An iterator may hold a `&mut i32` beside the references that it can be given.
+            if let Source::Loan(id) = source {
+                let room =
+                    self.fitting(Holds::any_of(value.all()), self.loans[id as usize].ty).all();
+                value.retain(|it| room.0.contains(&it));
+            }
+            let behind = Holds { direct: Sources::default(), deep: value.all() };
             match source {
                 Source::Loan(id) if self.loans[id as usize].mutability == Mutability::Shared => {
                     continue;
                 }
                 Source::Loan(id) => {
                     let loan = &self.loans[id as usize];
-                    state.extend(loan.place.local, if loan.through == 0 { value } else { &behind });
+                    state
+                        .extend(loan.place.local, if loan.through == 0 { &value } else { &behind });
                 }
                 Source::Argument(_) | Source::BehindArgument(_)
                     if pointer.direct.0.contains(&source) =>

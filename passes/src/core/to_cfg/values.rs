@@ -4,6 +4,7 @@ use vx_ir::Origin;
 use vx_ir::cfg::{Operand, Place, Rvalue, Step};
 use vx_ir::core::{Body, ExprId, ExprKind};
 use vx_ir::decls::Decls;
+use vx_ir::tree::Node;
 use vx_ir::ty::{Ty, TyKind};
 
 use super::scopes::Extent;
@@ -34,8 +35,9 @@ impl Lowering<'_> {
             ExprKind::Repeat(element) => Rvalue::Repeat(self.operand(*element)?),
             ExprKind::Unary(op, operand) => Rvalue::Unary(*op, self.operand(*operand)?),
             ExprKind::Binary(op, left, right) => {
-                let left = self.operand_before(*left, has_effects(exprs, *right))?;
-                Rvalue::Binary(*op, left, self.operand(*right)?)
+                let [left, right] =
+                    self.operands(&[*left, *right])?.try_into().expect("two for two");
+                Rvalue::Binary(*op, left, right)
             }
             ExprKind::Cast(operand) if exprs[*operand].ty == exprs[id].ty => {
                 Rvalue::Use(self.operand(*operand)?)
@@ -134,7 +136,9 @@ impl Lowering<'_> {
 
     /// In `n + bump(&mut n)`, the left operand must be read before the call.
     pub(super) fn operand_before(&mut self, id: ExprId, effects_follow: bool) -> Option<Operand> {
-        let can_wait = self.is_constant(id) && self.types.is_copy(self.tree.exprs[id].ty);
+        // A variable that is not `mut` cannot change, but it can be moved: `s.len + consume(s)`.
+        let whole = &self.tree.exprs[owner(self.tree, id, self.types.solver.decls)];
+        let can_wait = self.is_constant(id) && self.types.is_copy(whole.ty);
         if effects_follow && self.tree.exprs.is_place(id) && !can_wait {
             return self.in_temporary(id).map(|copy| self.read(copy, self.tree.exprs[id].ty));
         }
@@ -142,12 +146,33 @@ impl Lowering<'_> {
     }
 
     pub(super) fn operands(&mut self, ids: &[ExprId]) -> Option<Vec<Operand>> {
-        let last_effect =
-            ids.iter().rposition(|&id| has_effects(&self.tree.exprs, id)).unwrap_or(0);
-        ids.iter()
-            .enumerate()
-            .map(|(index, &id)| self.operand_before(id, index < last_effect))
-            .collect()
+        let last_effect = (1..ids.len()).rfind(|&index| has_effects(&self.tree.exprs, ids[index]));
+        // In `(s.len, [s])` and `(v[0], v)`, the part must be read before the whole is moved.
+        let first_part = ids.iter().position(|&id| self.is_part(id)).unwrap_or(ids.len());
+        let last_move = (first_part + 1..ids.len()).rfind(|&index| self.moves(ids[index], true));
+        let operand = |(index, &id): (usize, &ExprId)| {
+            let move_follows = Some(index) < last_move && self.is_part(id);
+            self.operand_before(id, Some(index) < last_effect || move_follows)
+        };
+        ids.iter().enumerate().map(operand).collect()
+    }
+
+    /// Whether `id` copies a field, an element or the target of a pointer.
+    fn is_part(&mut self, id: ExprId) -> bool {
+        let expr = &self.tree.exprs[id];
+        matches!(expr.kind, ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_))
+            && (self.types.is_copy(expr.ty) || self.is_copied_part(id))
+    }
+
+    /// Whether evaluating `id` may move out of a place. It is not `as_value` under a borrow or a field.
+    fn moves(&mut self, id: ExprId, as_value: bool) -> bool {
+        let exprs = &self.tree.exprs;
+        let is_place = exprs.is_place(id);
+        let has_values =
+            !is_place && !matches!(exprs[id].kind, ExprKind::Borrow(..) | ExprKind::Tag(_));
+        let mut moves = is_place && as_value && !self.types.is_copy(exprs[id].ty);
+        exprs[id].for_each_child(|child| moves = moves || self.moves(child, has_values));
+        moves
     }
 
     /// Whether this is a variable that is not `mut`, or a field of one.
