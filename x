@@ -13,6 +13,7 @@ Usage: ./x COMMAND
   bench [OPTIONS]            time vxc against rustc, clang and NumPy
   bless                      update the golden snapshots and the library reference
   mutate [core|alloc|rand]   check the library's tests by mutating the library
+  random [OPTIONS]           check vxc against rustc on random programs
   gpu-bundle [DIR [MORE..]]  build a folder whose `run` checks and times a GPU; MORE are
                              further folders of programs to check
 
@@ -183,6 +184,11 @@ bench)
     need_numpy
     build
     exec "$release/vx-bench" --vxc "$release/vxc" --clang "$llvm/bin/clang" "$@"
+    ;;
+random)
+    prepare
+    build
+    exec "$release/vx-generator" --vxc "$release/vxc" --save "$CARGO_TARGET_DIR/faults" "$@"
     ;;
 gpu-bundle)
     prepare

@@ -10,6 +10,7 @@ mod experiments;
 mod front;
 mod options;
 mod pipeline;
+pub mod reduce;
 mod reproducer;
 mod resume;
 pub mod testing;

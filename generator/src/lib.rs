@@ -3,6 +3,7 @@
 
 mod feature;
 mod hunt;
+mod plants;
 mod run;
 mod text;
 mod ty;
@@ -10,5 +11,6 @@ mod write;
 
 pub use feature::Feature;
 pub use hunt::{Fault, Hunt, MODES};
+pub use plants::{PLANTS, Plant};
 pub use text::Language;
 pub use write::{Ownership, Program};

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use strum::IntoEnumIterator;
-use vx_generator::{Feature, Hunt, Language, MODES, Ownership, Program};
+use vx_generator::{Feature, Hunt, Language, MODES, Ownership, PLANTS, Program};
 
 /// So many programs go into one run of rustc.
 const BATCH: usize = 25;
@@ -46,6 +46,8 @@ enum Action {
     Compare,
     /// Break ownership in each program: if vxc accepts it, it must run clean in the interpreter
     Ownership,
+    /// Plant ten miscompiles, and say how many programs it takes to catch each
+    Plants,
     /// Say how often each feature occurs, and run nothing
     Features,
     /// Print the program of one seed in Vx
@@ -71,6 +73,7 @@ fn run(options: &Options) -> Result<usize> {
     let seeds: Vec<_> = (first..first + u64::from(options.count)).collect();
     match options.action {
         Action::Compare | Action::Ownership => return hunt(options, &seeds),
+        Action::Plants => return plant(options, &seeds),
         Action::Features => print_features(&programs(&seeds, Ownership::Obeyed)),
         Action::Vx => print!("{}", Program::new(first, Ownership::Obeyed).text(Language::Vx)),
         Action::Rust => print!("{}", Program::new(first, Ownership::Obeyed).text(Language::Rust)),
@@ -105,6 +108,25 @@ fn hunt(options: &Options, seeds: &[u64]) -> Result<usize> {
     }
     println!("{} programs, {found} with a fault", seeds.len());
     Ok(found)
+}
+
+/// Gives the number of plants that no program caught.
+fn plant(options: &Options, seeds: &[u64]) -> Result<usize> {
+    let (hunt, mut left) = (Hunt::new(&options.vxc)?, Vec::from_iter(&PLANTS));
+    println!("from seed {}\n\n| pass | mistake | caught by program |\n|---|---|--:|", seeds[0]);
+    for batch in seeds.chunks(BATCH) {
+        let mut catches = hunt.try_plants(&programs(batch, Ownership::Obeyed), &left)?.into_iter();
+        left.retain(|plant| {
+            let Some(seed) = catches.next().flatten() else { return true };
+            println!("| `{}` | {} | {} |", plant.pass, plant.mistake, seed - seeds[0] + 1);
+            false
+        });
+        if left.is_empty() {
+            break;
+        }
+    }
+    left.iter().for_each(|plant| println!("| `{}` | {} | none |", plant.pass, plant.mistake));
+    Ok(left.len())
 }
 
 fn print_features(programs: &[Program]) {

@@ -9,6 +9,7 @@ mod command_line;
 mod damage;
 mod determinism;
 mod experiments;
+mod generated;
 mod interpret;
 mod library;
 mod library_tests;
@@ -22,6 +23,7 @@ mod passes;
 mod pipeline;
 mod programs;
 mod ptx;
+mod reducing;
 mod reference;
 mod refused;
 mod reporting;
@@ -49,6 +51,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     damage::tests,
     determinism::tests,
     experiments::tests,
+    generated::tests,
     interpret::tests,
     library::tests,
     library_tests::tests,
@@ -60,6 +63,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     other_tools::tests,
     passes::tests,
     pipeline::tests,
+    reducing::tests,
     reference::tests,
     ptx::tests,
     refused::tests,

@@ -33,11 +33,16 @@ impl Writer {
                 Some("while") => Feature::While,
                 _ => Feature::Loop,
             });
-            if it.chance(20) {
-                first += &it.briefly(|it| it.swap(())).map_or(String::new(), |swap| swap + "\n");
+            let likely: [Form<()>; 2] = [(25, Self::conditional_jump), (30, Self::swap)];
+            for (percent, form) in likely {
+                if it.chance(percent)
+                    && let Some(statement) = it.briefly(|it| form(it, ()))
+                {
+                    first += &(statement + "\n");
+                }
             }
             let rest = it.block(2);
-            let is_named = rest.contains(&format!("{label};"));
+            let is_named = [&first, &rest].iter().any(|text| text.contains(&format!("{label};")));
             let label = if is_named { label + ": " } else { String::new() };
             format!("{label}{head} {{\n{first}{}", &rest["{\n".len()..])
         })
@@ -107,6 +112,7 @@ impl Writer {
         let (mut low, mut shrink) = (int.literal(0), String::new());
         if self.takes_risk(40) {
             self.note(Feature::LoopPastTheEdge);
+            // Without `same`, vxc would see the mistake in a loop over an array, and refuse it.
             match self.random.u32(..3) {
                 _ if access == Access::Change
                     && matches!(place.ty, Ty::Vec(_))
@@ -114,8 +120,8 @@ impl Writer {
                 {
                     shrink = format!("if {sequence}.len() > 1 {{ {sequence}.pop(); }}\n");
                 }
-                0 if int.signed => low = int.literal(-1),
-                _ => len = format!("({len} + 1)"),
+                0 if int.signed => low = format!("same({})", int.literal(-1)),
+                _ => len = format!("same({len} + 1)"),
             }
         }
         self.note(Feature::IndexedLoop);

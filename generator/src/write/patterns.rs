@@ -112,10 +112,10 @@ impl Writer {
     }
 
     fn pattern(&mut self, ty: &Ty, binding: Binding, may_fail: bool, depth: u32) -> String {
-        if depth == 0 || self.chance(if ty.is_enum() { 20 } else { 60 }) {
+        if depth == 0 || self.chance(if ty.is_enum() { 10 } else { 45 }) {
             return self.leaf_pattern(ty, binding);
         }
-        if ty.is_enum() && may_fail || matches!(ty, Ty::Tuple(_)) {
+        if matches!(ty, Ty::Tuple(_) | Ty::Adt(..)) && (may_fail || !ty.is_enum()) {
             self.note(Feature::NestedPattern);
         }
         self.structure(ty, binding, may_fail, depth)

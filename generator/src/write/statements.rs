@@ -32,24 +32,25 @@ impl Writer {
         }
         let declarations: &[Form<()>] = &[
             (12, Self::plain_let),
-            (2, Self::destructuring_let),
-            (5, Self::borrowing_let),
+            (3, Self::destructuring_let),
+            (7, Self::borrowing_let),
             (2, Self::closure_let),
-            (1, Self::tensor_let),
+            (2, Self::tensor_let),
         ];
         let others: &[Form<()>] = &[
             (8, Self::assignment),
             (8, Self::compound_assignment),
             (3, Self::self_assignment),
-            (3, Self::refill),
-            (3, Self::swap),
+            (5, Self::refill),
+            (4, Self::swap),
             (3, Self::vec_change),
             (5, Self::show),
+            (2, Self::give_away),
             (7, Self::call_statement),
             (5, Self::if_statement),
-            (6, Self::match_statement),
+            (9, Self::match_statement),
             (4, Self::conditional_jump),
-            (10, Self::any_loop),
+            (15, Self::any_loop),
         ];
         let text = match self.chance(30) {
             true => self.one_of(declarations, ()),
@@ -160,6 +161,12 @@ impl Writer {
         Some(format!("show({}, {});", self.number(), self.value(&ty, 3)))
     }
 
+    fn give_away(&mut self, (): ()) -> Option<String> {
+        let place = self.place(Access::Move, |it| !it.is_copy() && !matches!(it, Ty::Tensor(_)))?;
+        let text = format!("show({}, {});", self.number(), place.text);
+        Some(if self.chance(50) { text } else { format!("if {} {{ {text} }}", self.condition()) })
+    }
+
     /// Prints each variable of this block with some chance, so that its value matters.
     pub(super) fn show_variables(&mut self, percent: u32) -> String {
         let mut text = String::new();
@@ -193,7 +200,7 @@ impl Writer {
         Some(text)
     }
 
-    fn conditional_jump(&mut self, (): ()) -> Option<String> {
+    pub(super) fn conditional_jump(&mut self, (): ()) -> Option<String> {
         let test = match self.chance(50) {
             true => self.condition(),
             false => format!("{} % 4 == 1", self.value(&U8, 1)),

@@ -11,7 +11,7 @@ pub type Want<'a> = (&'a Ty, u32);
 
 impl Writer {
     pub(super) fn value(&mut self, ty: &Ty, depth: u32) -> String {
-        let leaves: &[Form<Want>] = &[(8, Self::read), (3, Self::take), (2, Self::construct)];
+        let leaves: &[Form<Want>] = &[(8, Self::read), (12, Self::take), (2, Self::construct)];
         let mut forms = leaves.to_vec();
         if depth > 0 {
             forms.push((2, Self::conditional));
@@ -23,7 +23,7 @@ impl Writer {
             if !self.context.is_pure && !ty.holds_borrow() {
                 forms.extend_from_slice(&[
                     (12, Self::call_value),
-                    (3, Self::chain_value),
+                    (1, Self::chain_value),
                     (1, Self::block_value),
                     (1, Self::match_value),
                     (2, Self::library_value),

@@ -127,6 +127,11 @@ pub struct CheckOptions {
     /// Give up interpreting after so many steps [default: none, or 100000000 with --check-passes]
     #[arg(long, value_name = "N", requires = "interpreting")]
     pub max_steps: Option<u64>,
+
+    /// Print a smaller FILE on which the other options still crash vxc, or on which the shell COMMAND, with `{}` for the file, still succeeds
+    #[arg(long, value_name = "COMMAND", require_equals = true, requires = "file")]
+    #[arg(conflicts_with_all = ["output", "object", "dump_dir", "diagnostics_json"])]
+    pub reduce: Option<Option<String>>,
 }
 
 #[derive(clap::Args)]

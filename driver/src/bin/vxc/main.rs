@@ -5,6 +5,7 @@ mod cli;
 mod codes;
 mod dumps;
 mod json;
+mod reducing;
 mod report;
 mod stats;
 mod testing;
@@ -50,6 +51,9 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
     let mut request = cli.build.request_from_source().map_err(Stop::BadOption)?;
     if let Some(file) = &cli.file {
         request = cli.build.request(file).map_err(Stop::Error)?;
+    }
+    if let (Some(file), Some(command)) = (&cli.file, &cli.checks.reduce) {
+        return reducing::reduce(file, command.as_deref()).map(|()| 0);
     }
     let input = request.pipeline.stage_after(request.start);
     if input >= Stage::Mlir {
