@@ -3,6 +3,7 @@
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{
     self, CodeModel, InitializationConfig, RelocMode, TargetMachine, TargetTriple,
 };
@@ -14,6 +15,10 @@ pub struct Target {
     pub data_layout: String,
     pub pointer_bytes: u64,
     pub opt_level: u8,
+    pub prefers_size: bool,
+    pub is_firmware: bool,
+    /// Whether the code is that of the functions which LLVM calls, such as `memcpy`.
+    pub is_helpers: bool,
     pub vectors: Vectors,
     pub is_gpu: bool,
     cpu: String,
@@ -52,7 +57,7 @@ static ARCHITECTURES: [Architecture; 2] = [
         baseline_cpu: "x86-64",
         cpus: cpu_lists::x86_64,
         vectors: x86_vectors,
-        initialize: targets::Target::initialize_x86,
+        initialize: initialize_x86,
         initialized: Once::new(),
     },
     Architecture {
@@ -79,6 +84,9 @@ const GPUS: [(&str, u32); 8] = [
 
 impl Target {
     pub fn new(config: &Config) -> Result<Target, String> {
+        if config.target.is_firmware() {
+            return Target::cortex_m7(config);
+        }
         let host = TargetMachine::get_default_triple().as_str().to_string_lossy().into_owned();
         let triple = config.triple.clone().unwrap_or(host);
         let architecture = ARCHITECTURES
@@ -95,6 +103,22 @@ impl Target {
         let (cpu, features) = architecture.cpu_and_features(config.cpu.as_deref())?;
         let vectors = (architecture.vectors)(&cpu, &features);
         Ok(Target::of(triple, cpu, features, vectors, config))
+    }
+
+    /// With the FPU that has `f64`, whose registers also carry arguments.
+    fn cortex_m7(config: &Config) -> Result<Target, String> {
+        const CPU: &str = "cortex-m7";
+        static INITIALIZED: Once = Once::new();
+        if let Some(other) = config.cpu.as_deref().filter(|it| ![CPU, "native"].contains(it)) {
+            return Err(format!("`--target={CPU}` has no CPU `{other}`; leave `--cpu` out"));
+        }
+        INITIALIZED.call_once(|| {
+            let parts = InitializationConfig { disassembler: false, ..Default::default() };
+            targets::Target::initialize_arm(&parts);
+        });
+        let vectors = Vectors { bits: 32, registers: 16, has_fma: true };
+        let triple = "thumbv7em-unknown-none-eabihf".into();
+        Ok(Target::of(triple, CPU.into(), String::new(), vectors, config))
     }
 
     /// NVIDIA's GPUs. The driver compiles PTX for the one at hand, which may be any later one.
@@ -135,6 +159,9 @@ impl Target {
             data_layout,
             pointer_bytes: 0,
             opt_level,
+            prefers_size: config.prefers_size && !is_gpu,
+            is_firmware: config.target.is_firmware() && !is_gpu,
+            is_helpers: !config.helpers.is_empty(),
             vectors,
             is_gpu,
             cpu,
@@ -156,9 +183,10 @@ impl Target {
         };
         let (triple, cpu, features) =
             (TargetTriple::create(&self.triple), &self.cpu, &self.features);
+        let relocation = if self.is_firmware { RelocMode::Static } else { RelocMode::PIC };
         targets::Target::from_triple(&triple)
             .expect("`Target::new` initialises the architecture")
-            .create_target_machine(&triple, cpu, features, level, RelocMode::PIC, CodeModel::Small)
+            .create_target_machine(&triple, cpu, features, level, relocation, CodeModel::Small)
             .expect("each of our architectures has a code generator")
     }
 }
@@ -183,6 +211,16 @@ impl Architecture {
         };
         Err(format!("`{wanted}` is not an {} CPU; {advice}", self.name))
     }
+}
+
+/// LLVM turns a conditional move in a loop back into a branch, hoping that it is predictable. In a sort, a
+/// heap or a search it is not, and they take twice as long.
+#[allow(unsafe_code, reason = "inkwell cannot set LLVM's options")]
+fn initialize_x86(parts: &InitializationConfig) {
+    targets::Target::initialize_x86(parts);
+    let words = [c"vxc", c"-x86-cmov-converter=false"].map(std::ffi::CStr::as_ptr);
+    // SAFETY: the strings are static, and no thread has a code generator for x86 yet.
+    unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) }
 }
 
 fn x86_vectors(cpu: &str, found: &str) -> Vectors {

@@ -88,25 +88,20 @@ impl Pipeline {
             cfg::tensors::order_products::PASS,
             cfg::tensors::group_operators::PASS,
             cfg::devices::outline_kernels::PASS,
+            cfg::check_firmware::PASS,
             cfg::start_up::PASS,
             cfg::flush_before_c::PASS,
             cfg::index_tensors::PASS,
             cfg::insert_checks::PASS,
             cfg::large_frames::PASS,
             cfg::devices::split_gpu_code::PASS,
-            cfg::simplify_blocks::PASS,
-            cfg::rewrite::PASS,
-            cfg::dead_code::PASS,
-            cfg::dead_functions::PASS,
         ]);
+        table.add(cfg::optimise::PASSES);
         table.add(&[vx_backend::mlir::PASS]);
         table.add(vx_backend::tensors::PASSES);
-        table.add(&[
-            vx_backend::lower_mlir::PASS,
-            vx_backend::llvm::PASS,
-            vx_backend::llvm_opt::PASS,
-            vx_backend::asm::PASS,
-        ]);
+        table.add(&[vx_backend::lower_mlir::PASS, vx_backend::llvm::PASS]);
+        table.add_group("llvm-opt", vx_backend::llvm_opt::PASSES);
+        table.add(&[vx_backend::asm::PASS]);
         table
     }
 
@@ -120,6 +115,7 @@ impl Pipeline {
         table.steps.retain(|Step { pass, .. }| match pass.name {
             name if name == surface::mutate::PASS.name => config.mutation.is_wanted(),
             name if name == surface::test_main::PASS.name => config.tests.is_some(),
+            name if name == cfg::check_firmware::PASS.name => config.target.is_firmware(),
             _ => config.opt_level > 0 || pass.role == Role::Required,
         });
         table
@@ -129,7 +125,7 @@ impl Pipeline {
         self.steps.extend(passes.iter().map(|&pass| Step::from(pass)));
     }
 
-    fn add_group(&mut self, name: &'static str, passes: &[Pass]) {
+    fn add_group<R: Copy + Into<Action>>(&mut self, name: &'static str, passes: &[Pass<R>]) {
         self.steps.extend(passes.iter().map(|&pass| Step { group: Some(name), ..pass.into() }));
     }
 

@@ -2,16 +2,21 @@
 
 use libtest_mimic::Trial;
 
-use crate::support::{Ran, Scratch, VXC, entries, read, trials};
+use crate::support::{Ran, Scratch, entries, read, trials};
 
 pub fn tests() -> Vec<Trial> {
-    trials![
-        a_mismatch_is_kept_and_all_else_goes,
+    let mut tests = trials![
+        a_program_shrinks_to_the_call_that_matters,
+        a_mismatch_is_a_crash_of_the_passes_that_it_names,
         a_command_sees_the_modules_beside_the_file,
         a_test_that_hangs_counts_as_failed,
         text_that_is_not_tokens_is_reduced_by_lines,
         nothing_is_reduced_that_does_not_fail,
-    ]
+    ];
+    // Its hundreds of runs of an unoptimised vxc take a minute.
+    let slow = trials![a_mismatch_is_kept_and_all_else_goes];
+    tests.extend(slow.into_iter().map(|it| it.with_ignored_flag(true)));
+    tests
 }
 
 /// Runs `vxc main.vx` with these options, and checks that it leaves the folder as it was.
@@ -24,42 +29,59 @@ fn reduce(folder: &Scratch, options: &[&str]) -> Ran {
 }
 
 /// The bits of a pointer differ between the interpreter and native code.
-fn a_mismatch_is_kept_and_all_else_goes() {
-    let source = "fn unused() {}
+const MISMATCH: &str = "fn unused() {}
 fn main() -> i32 {
   let p = &1;
   unused();
   (unsafe { *(&p as *const i8 as *const u32) } != 0) as i32
 }\n";
-    let folder = Scratch::with(&[("main.vx", source)]);
+
+/// What `--reduce` would hold on to, for `main.vx`.
+fn crash_of(folder: &Scratch) -> Option<String> {
+    let mut command = folder.command("vxc main.vx -O0 --check-passes");
+    let output = command.env("TMPDIR", folder.path("")).output().expect("vxc starts");
+    vxc::reduce::crash(output.status, &String::from_utf8_lossy(&output.stderr))
+}
+
+fn a_mismatch_is_a_crash_of_the_passes_that_it_names() {
+    let crash = crash_of(&Scratch::with(&[("main.vx", MISMATCH)])).expect("it is a crash");
+    assert!(
+        crash.starts_with("vxc has a bug in one of the passes") && crash.ends_with("`asm`"),
+        "{crash}"
+    );
+}
+
+fn a_mismatch_is_kept_and_all_else_goes() {
+    let folder = Scratch::with(&[("main.vx", MISMATCH)]);
+    let crash = crash_of(&folder);
     let ran = reduce(&folder, &["-O0", "--check-passes", "--reduce"]);
     assert!(ran.stderr.contains("for as long as vxc has a bug in one of the passes"), "{ran:?}");
     assert!(ran.status == 0 && !ran.stdout.contains("unused"), "{ran:?}");
     folder.write("main.vx", ran.stdout);
-    let again =
-        Ran::of(folder.command("vxc main.vx -O0 --check-passes").env("TMPDIR", folder.path("")));
-    assert_eq!(again.status, 101);
+    assert_eq!(crash_of(&folder), crash);
 }
 
-fn a_command_sees_the_modules_beside_the_file() {
-    let source = "// Two mistakes.
-import tools;
+fn a_program_shrinks_to_the_call_that_matters() {
+    let source = "// A comment.
+struct Unused { n : i32 }
+
 fn main() {
   let (a, b) = (1, 2);
   if a < b {
-    take(a + b, true);
+    show(keep(a + b, [1, 2].len()).max(3));
   } else {
-    missing();
+    other();
   }
 }\n";
-    let folder = Scratch::with(&[("main.vx", source), ("tools.vx", "pub fn take(n : i32) {}")]);
-    let command = format!("--reduce='{VXC}' --check {{}} 2>&1 | grep -q '`take` takes 1'");
-    let ran = reduce(&folder, &[&command]);
-    assert_eq!(
-        (ran.status, &*ran.stdout),
-        (0, "import tools;\nfn main() {\n  take()\n}\n"),
-        "{ran:?}"
-    );
+    let holds = |text: &str| Ok::<_, ()>(text.contains("fn main() {") && text.contains("keep("));
+    let reduced = vxc::reduce::reduce(source, holds).expect("the test cannot fail");
+    assert_eq!(reduced, "fn main() {\n  keep()\n}\n");
+}
+
+fn a_command_sees_the_modules_beside_the_file() {
+    let folder = Scratch::with(&[("main.vx", "one;\ntwo;\nthree;\n"), ("tools/wanted.vx", "two")]);
+    let ran = reduce(&folder, &["--reduce=grep -qf $(dirname {})/tools/wanted.vx {}"]);
+    assert_eq!((ran.status, ran.stdout.trim()), (0, "two"), "{ran:?}");
 }
 
 fn a_test_that_hangs_counts_as_failed() {

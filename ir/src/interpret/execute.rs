@@ -50,6 +50,12 @@ impl Frame<'_> {
                 Op::Cast { to, from, ty, a } => {
                     self.set(to, ty, prim::cast(self.get(a, from)?, from, ty)?);
                 }
+                Op::Variant { to, pattern, ref tag } => match self.get(pattern, tag.patterns.ty) {
+                    Ok(it) => {
+                        self.set(to, Prim::U32, Prim::U32.wrap(tag.variant(it).as_u32().into()))
+                    }
+                    Err(_) => self.memory.stack.clear(to.range(base)),
+                },
                 Op::Mlir { to, ref block, ref inputs } => {
                     let inputs = inputs.iter().map(|&input| self.bits(input));
                     let inputs = inputs.collect::<Result<SmallVec<_>, _>>()?;
@@ -146,12 +152,19 @@ impl Frame<'_> {
 
     #[inline(always)]
     pub fn pointer(&self, slot: Slot) -> Result<Pointer, Halt> {
-        Ok(Pointer(self.get(slot, ADDRESS)?.bits() as u64))
+        match slot.size {
+            8 => Ok(Pointer(self.get(slot, ADDRESS)?.bits() as u64)),
+            _ => Ok(self.memory.held(self.get(slot, self.memory.word)?)),
+        }
     }
 
     #[inline(always)]
     pub fn set_pointer(&mut self, slot: Slot, pointer: Pointer) {
-        self.set(slot, ADDRESS, ADDRESS.wrap(pointer.0.into()));
+        if slot.size == 8 {
+            return self.set(slot, ADDRESS, ADDRESS.wrap(pointer.0.into()));
+        }
+        let handle = self.memory.hold(pointer);
+        self.set(slot, self.memory.word, handle);
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Source;
-use super::assembler::{Assembler, held_as};
+use super::assembler::Assembler;
 use super::places::Place;
 use crate::cfg::{self, BlockId, Body, LocalId, Operand, Rvalue, Statement, Step, Terminator};
 use crate::decls::{Callee, Intrinsic};
@@ -13,11 +13,12 @@ use crate::{EntitySet, PrimaryMap};
 
 struct Translator<'r, 'a> {
     asm: Assembler<'r, 'a>,
+    body: &'r Body,
     locals: PrimaryMap<LocalId, Place>,
     labels: PrimaryMap<BlockId, Label>,
 }
 
-pub fn function(mut asm: Assembler, body: &Body) -> Code {
+pub fn function<'r>(mut asm: Assembler<'r, '_>, body: &'r Body) -> Code {
     let local = |(id, local): (LocalId, &cfg::Local)| {
         let (ty, span) = (asm.instantiate(local.ty), local.origin.span);
         if body.is_param(id) { asm.param(ty, span) } else { asm.variable(ty, span) }
@@ -25,7 +26,7 @@ pub fn function(mut asm: Assembler, body: &Body) -> Code {
     let locals: PrimaryMap<_, _> = body.locals.iter().map(local).collect();
     body.params().for_each(|param| asm.mark(locals[param], true));
     let labels = body.blocks.keys().map(|_| asm.label()).collect();
-    let mut translator = Translator { asm, locals, labels };
+    let mut translator = Translator { asm, body, locals, labels };
     let is_comptime = translator.asm.routines.subject.is_comptime;
     let repeating = if is_comptime { loop_ends(body) } else { FxHashSet::default() };
     for (id, block) in &body.blocks {
@@ -35,7 +36,7 @@ pub fn function(mut asm: Assembler, body: &Body) -> Code {
         if repeating.contains(&id) {
             translator.asm.emit(Op::Call(Call::CountLoopPass));
         }
-        translator.terminator(&block.terminator, body);
+        translator.terminator(&block.terminator);
     }
     let result = translator.asm.routines.solver.signature(translator.asm.instance).result;
     translator.asm.finish(result)
@@ -61,7 +62,12 @@ impl Translator<'_, '_> {
             && !subject.library_files.contains(&origin.span.file)
         {
             let ((a, ty), (b, _)) = (self.operand(a), self.operand(b));
-            self.asm.emit(Op::Call(Call::RefuseOverflow { op: *op, ty: held_as(ty), a, b }));
+            self.asm.emit(Op::Call(Call::RefuseOverflow {
+                op: *op,
+                ty: self.asm.held_as(ty),
+                a,
+                b,
+            }));
         }
     }
 
@@ -98,7 +104,7 @@ impl Translator<'_, '_> {
     fn value(&mut self, to: Slot, value: &Rvalue, ty: Ty) {
         match value {
             Rvalue::Use(Operand::Copy(place) | Operand::Move(place)) => {
-                let place = self.place(place);
+                let place = self.source(place);
                 self.asm.take_into(to, place);
             }
             Rvalue::Use(constant) => {
@@ -126,11 +132,11 @@ impl Translator<'_, '_> {
             }
             Rvalue::Unary(op, a) => {
                 let (a, ty) = self.operand(a);
-                self.asm.emit(Op::Unary { to, op: *op, ty: held_as(ty), a });
+                self.asm.emit(Op::Unary { to, op: *op, ty: self.asm.held_as(ty), a });
             }
             Rvalue::Binary(op, a, b) => {
                 let ((a, ty), (b, _)) = (self.operand(a), self.operand(b));
-                self.asm.emit(Op::Binary { to, op: *op, ty: held_as(ty), a, b });
+                self.asm.emit(Op::Binary { to, op: *op, ty: self.asm.held_as(ty), a, b });
             }
             Rvalue::Cast(a) => {
                 let (a, from) = self.operand(a);
@@ -152,7 +158,7 @@ impl Translator<'_, '_> {
                 self.asm.drop(place);
             }
             Rvalue::Tag(place) => {
-                let place = self.place(place);
+                let place = self.source(place);
                 self.asm.tag_into(to, place);
             }
             Rvalue::Erase(reference) => {
@@ -196,10 +202,10 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn terminator(&mut self, terminator: &Terminator, body: &Body) {
+    fn terminator(&mut self, terminator: &Terminator) {
         match *terminator {
             Terminator::Goto(next, ref arguments) => {
-                self.pass(arguments, &body.blocks[next].params);
+                self.pass(arguments, &self.body.blocks[next].params);
                 self.asm.emit(Op::Jump(self.labels[next]));
             }
             Terminator::If(ref condition, yes, no) => {
@@ -209,7 +215,7 @@ impl Translator<'_, '_> {
             Terminator::Switch(ref value, ref cases, otherwise) => {
                 let ((value, ty), otherwise) = (self.operand(value), self.labels[otherwise]);
                 let cases = cases.iter().map(|&(case, block)| (case, self.labels[block])).collect();
-                self.asm.emit(Op::Switch { value, ty: held_as(ty), cases, otherwise });
+                self.asm.emit(Op::Switch { value, ty: self.asm.held_as(ty), cases, otherwise });
             }
             Terminator::Return(ref value) => {
                 let (value, _) = self.operand(value);
@@ -232,6 +238,13 @@ impl Translator<'_, '_> {
                 self.asm.element(place, value, self.locals[index].ty)
             }
         })
+    }
+
+    /// A place that is only copied. `split-aggregates` copies the fields of every variant of an enum.
+    fn source(&mut self, place: &cfg::Place) -> Place {
+        let mut source = self.place(place);
+        source.may_be_unset = self.body.is_payload(place, self.asm.routines.solver.decls);
+        source
     }
 
     fn operand(&mut self, operand: &Operand) -> (Slot, Ty) {

@@ -126,16 +126,22 @@ fn linkage(decls: &Decls, id: FnId, syntax: &Function, cx: &mut Cx) -> Linkage {
     }
 
     let is_public = decl.visibility == Visibility::Public && !matches!(decl.owner, Owner::Trait(_));
+    let is_of_trait = matches!(decl.owner, Owner::Impl(it) if decls.impls[it].of_trait.is_some());
     let is_derived = |body| syntax.exprs.origin(body).sugar == Some(Sugar::Derive);
     let is_own = decl.module == decls.entry_module() && decl.kind == FnKind::Defined;
+    let helpers = &cx.config.helpers;
+    let is_spare_helper = || !helpers.is_empty() && helpers.iter().all(|it| decl.name != *it);
     match decls.main {
         Some(main) if main == id => Linkage::Kept,
+        _ if is_spare_helper() => Linkage::Internal,
         _ if syntax.kind == FunctionKind::Exported => Linkage::Exported,
         _ if !is_own || !decl.generics.is_empty() => Linkage::Internal,
         _ if is_public && cx.config.export_public && suits_c && decl.owner == Owner::Module => {
             Linkage::Exported
         }
-        Some(_) if !is_public || syntax.body.is_some_and(is_derived) => Linkage::Internal,
+        Some(_) if !is_public || is_of_trait || syntax.body.is_some_and(is_derived) => {
+            Linkage::Internal
+        }
         _ => Linkage::Kept,
     }
 }
