@@ -2,7 +2,7 @@
 
 use vx_ir::cfg::{Operand, Rvalue, Statement};
 use vx_ir::decls::{FnId, Owner};
-use vx_ir::ty::{Signature, Ty, TyKind};
+use vx_ir::ty::{Mutability, Signature, Ty, TyKind};
 
 use super::flow::{Flow, State};
 use super::loans::{Holds, Source, Sources};
@@ -38,14 +38,28 @@ impl Flow<'_, '_> {
         let args: Vec<Argument> =
             operands.into_iter().zip(signature.params).map(argument).collect();
         if args.iter().filter(|arg| arg.holds != Holds::default()).count() > 1 {
-            (0..args.len()).for_each(|target| self.stores(&args, target, state));
+            let is_known = summarised.is_some_and(|function| {
+                self.decls.is_library(self.decls.functions[function].module)
+                    || !self.summaries.stores[function].0.is_empty()
+            });
+            (0..args.len()).for_each(|target| self.stores(&args, target, is_known, state));
+        }
+        // What a closure does among its captures was allowed for when it was made.
+        if let (Rvalue::Call(..), Some(function)) = (&statement.value, summarised) {
+            for (index, arg) in args.iter().enumerate() {
+                if self.stores_from(function, index) {
+                    self.stores_within(arg, state);
+                }
+            }
         }
         if !self.shapes.can_borrow(statement.ty) {
             return Holds::default();
         }
 
         let mut result = Holds::default();
-        if let Some(summary) = summarised.and_then(|function| self.summaries[function].as_ref()) {
+        if let Some(summary) =
+            summarised.and_then(|function| self.summaries.results[function].as_ref())
+        {
             let passed = |sources: &Sources| {
                 sources.0.iter().fold(Sources::default(), |all, source| match *source {
                     Source::Argument(index) => all.with(&args[index as usize].holds.direct),
@@ -62,6 +76,51 @@ impl Flow<'_, '_> {
             }
         }
         self.fitting(result, statement.ty)
+    }
+
+    /// What a new closure holds. If its code stores one capture in another, that counts as done now,
+    /// since whoever calls it may know nothing of either.
+    pub(super) fn closure(&mut self, ty: Ty, captures: &[Operand], state: &mut State) -> Holds {
+        let lambda = self.decls.lambda_of(ty).expect("it is a closure").function;
+        let is_called_once = !is_lent(self.decls.functions[lambda].signature.params[0]);
+        let captures: Vec<_> = captures
+            .iter()
+            .map(|it| (self.operand(it, state), self.body.operand_type(it, self.decls)))
+            .collect();
+        let offer = |(capture, ty): &(Holds, Ty)| match ty.kind() {
+            // `check_self_reference` keeps a `&mut` in a closure that can be called again.
+            TyKind::Ref(Mutability::Mut, _) if !is_called_once => capture.deep.clone(),
+            _ => capture.all(),
+        };
+        let mut holds = Holds::default();
+        for (target, (capture, ty)) in captures.iter().enumerate() {
+            holds.add(capture);
+            if self.stores_from(lambda, 0) && !self.shapes.writable_slots(*ty).is_empty() {
+                let others = captures.iter().enumerate().filter(|it| it.0 != target);
+                let offered = others.fold(Sources::default(), |all, it| all.with(&offer(it.1)));
+                let stored = self.fitting(Holds::any_of(offered), ty.pointee().unwrap_or(*ty));
+                self.store(capture, &stored, state);
+                self.note_store(capture, &stored);
+            }
+        }
+        holds
+    }
+
+    /// Whether the function's body stores anything that this argument holds.
+    fn stores_from(&self, function: FnId, index: usize) -> bool {
+        let sources = [Source::Argument(index as u32), Source::BehindArgument(index as u32)];
+        sources.iter().any(|source| self.summaries.stores[function].0.contains(source))
+    }
+
+    /// An argument such as a `(&mut Option<&T>, &T)` has both a reference and a place for it.
+    fn stores_within(&mut self, arg: &Argument, state: &mut State) {
+        let inside = arg.actual.pointee().unwrap_or(arg.actual);
+        if !self.shapes.writable_slots(inside).is_empty() {
+            let mut stored = Holds::any_of(arg.contents());
+            stored.retain(|source| !self.is_loan(source, Mutability::Mut));
+            self.store(&arg.holds, &stored, state);
+            self.note_store(&arg.holds, &stored);
+        }
     }
 
     /// The declared signature, the function whose body runs if that is known, and the operands.
@@ -98,7 +157,7 @@ impl Flow<'_, '_> {
     }
 
     /// The callee may put a reference from any other argument wherever its type fits in this one.
-    fn stores(&mut self, args: &[Argument], target: usize, state: &mut State) {
+    fn stores(&mut self, args: &[Argument], target: usize, is_known: bool, state: &mut State) {
         let slots = self.shapes.writable_slots(args[target].actual);
         if slots.is_empty() {
             return;
@@ -127,5 +186,8 @@ impl Flow<'_, '_> {
         let holder = args[target].actual.pointee().unwrap_or(args[target].actual);
         let stored = self.fitting(Holds::any_of(stored), holder);
         self.store(&args[target].holds, &stored, state);
+        if is_known {
+            self.note_store(&args[target].holds, &stored);
+        }
     }
 }

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use vx_ir::cfg::{LocalId, Operand, Place, Rvalue, Statement, Step};
 use vx_ir::ty::Mutability;
-use vx_ir::{Code, Diagnostic, EntitySet, Span};
+use vx_ir::{Code, Diagnostic, EntityRef, EntitySet, Span};
 
+use super::calls::is_lent;
 use super::flow::{Flow, State};
 use super::loans::{Holds, Loan, Source};
 use crate::cfg::describe::describe;
@@ -103,6 +104,27 @@ impl Flow<'_, '_> {
                     false => "hand over the value itself, not a reference to it",
                 };
                 self.errors.push((id, error.help(help)));
+            }
+        }
+    }
+
+    /// After `self.first = &self.items[0]`, the caller would be free to change or drop `items`.
+    pub(super) fn check_self_reference(&mut self, pointer: &Holds, value: &Holds) {
+        let is_own = self.body.params().any(|param| {
+            let source = Source::Argument(param.index() as u32);
+            is_lent(self.body.locals[param].ty)
+                && [pointer, value].iter().all(|it| it.direct.0.contains(&source))
+        });
+        for &source in value.direct.0.iter().filter(|_| is_own) {
+            let Source::Loan(id) = source else { continue };
+            let loan = &self.loans[id as usize];
+            if loan.through > 0 && self.errors.iter().all(|it| it.0 != id) {
+                let name = self.name(&loan.place);
+                let headline = format!("a reference to {name} is stored in the value that owns it");
+                let error = Diagnostic::new(Code::Outlives, loan.span, headline)
+                    .label("that value may be changed or moved once this function returns")
+                    .help("store an index or a copy, not a reference");
+                self.errors.push((id, error));
             }
         }
     }

@@ -38,6 +38,9 @@ pub struct Flow<'a, 's> {
     order: Vec<BlockId>,
     /// What the function may return.
     result: Holds,
+    /// What of its arguments it is known to store through one. The library has no such summary,
+    /// because it stores through raw pointers.
+    stored: Option<Sources>,
     /// With the loan that each is about. A later visit of a block knows more, so the first will do.
     pub errors: Vec<(u32, Diagnostic)>,
     pub at: Point,
@@ -68,6 +71,7 @@ impl<'a, 's> Flow<'a, 's> {
             loans_by_point,
             order,
             result,
+            stored: (!decls.is_library(decls.functions[function].module)).then(Sources::default),
             errors,
             at,
         }
@@ -78,10 +82,13 @@ impl<'a, 's> Flow<'a, 's> {
         self.errors.into_iter().map(|(_, error)| error)
     }
 
-    pub fn summary(mut self) -> Holds {
+    /// What of the arguments the function returns, and what it stores.
+    pub fn summary(mut self) -> (Holds, Sources) {
         self.run();
+        let mut stored = self.stored.unwrap_or_default();
+        stored.0.retain(|source| !matches!(source, Source::Loan(_)));
         self.result.retain(|source| !matches!(source, Source::Loan(_)));
-        self.result
+        (self.result, stored)
     }
 
     fn run(&mut self) {
@@ -174,6 +181,9 @@ impl<'a, 's> Flow<'a, 's> {
             }
             Rvalue::Call(..) | Rvalue::Invoke(..) => holds = self.call(statement, state),
             _ if !self.shapes.can_borrow(statement.ty) => return holds,
+            Rvalue::Construct(_, captures) if self.decls.lambda_of(statement.ty).is_some() => {
+                holds = self.closure(statement.ty, captures, state);
+            }
             other => other.for_each_operand(|operand| _ = holds.add(&self.operand(operand, state))),
         }
         if self.shapes.can_borrow(statement.ty) {
@@ -294,18 +304,54 @@ impl<'a, 's> Flow<'a, 's> {
             _ if target.path.is_empty() => state.set(target.local, Some(value)),
             Route { is_raw: true, .. } => {}
             Route { references: 0, .. } => state.extend(target.local, &value),
-            _ => self.store(&state.get(target.local), &value, state),
+            _ => {
+                let pointer = state.get(target.local);
+                self.store(&pointer, &value, state);
+                let mut value = value;
+                value.retain(|it| !self.is_cut_off(it, target));
+                self.note_store(&pointer, &value);
+            }
         }
-        // After `cursor = &mut next`, a loan of the old `*cursor` is no loan of the new one.
-        let is_cut_off = |source: Source| {
-            let Source::Loan(id) = source else { return false };
-            let Loan { place, through, .. } = &self.loans[id as usize];
-            place.local == target.local
-                && *through > target.path.len()
-                && place.path.starts_with(&target.path)
-        };
+        let is_cut_off = |source| self.is_cut_off(source, target);
         state.holders.iter_mut().for_each(|(_, holds)| holds.retain(|it| !is_cut_off(it)));
         state.escaped.0.retain(|it| !is_cut_off(*it));
+    }
+
+    /// After `cursor = &mut next`, a loan of the old `*cursor` is no loan of the new one.
+    fn is_cut_off(&self, source: Source, target: &Place) -> bool {
+        let Source::Loan(id) = source else { return false };
+        let Loan { place, through, .. } = &self.loans[id as usize];
+        place.local == target.local
+            && *through > target.path.len()
+            && place.path.starts_with(&target.path)
+    }
+
+    /// For a store that is known to happen, and is not just allowed by the types.
+    pub fn note_store(&mut self, pointer: &Holds, value: &Holds) {
+        let is_parameter = |source: &Source| !matches!(source, Source::Loan(_));
+        if let Some(stored) = &mut self.stored
+            && pointer.direct.0.iter().any(is_parameter)
+        {
+            stored.add(&value.all());
+            self.check_self_reference(pointer, value);
+        }
+    }
+
+    /// What of `value` could be stored in a `ty`, at any depth. An iterator may hold a `&mut i32`
+    /// beside the references that it can be given.
+    fn with_room_in(&mut self, ty: Ty, value: &Holds) -> Holds {
+        let fits = self.fitting(Holds::any_of(value.all()), ty).all();
+        let is_unique = |slot: &Ty| matches!(slot.kind(), TyKind::Ref(Mutability::Mut, _));
+        let takes_shared = !self.shapes.all_slots(ty).iter().all(is_unique);
+        let mut value = value.clone();
+        value.retain(|it| {
+            fits.0.contains(&it) && (takes_shared || !self.is_loan(it, Mutability::Shared))
+        });
+        value
+    }
+
+    pub fn is_loan(&self, source: Source, mutability: Mutability) -> bool {
+        matches!(source, Source::Loan(id) if self.loans[id as usize].mutability == mutability)
     }
 
     /// Notes that `value` may now be in whatever can be written through `pointer`.
@@ -314,18 +360,13 @@ impl<'a, 's> Flow<'a, 's> {
             return;
         }
         for source in pointer.iter() {
-            let mut value = value.clone();
-            // An iterator may hold a `&mut i32` beside the references that it can be given.
-            if let Source::Loan(id) = source {
-                let room =
-                    self.fitting(Holds::any_of(value.all()), self.loans[id as usize].ty).all();
-                value.retain(|it| room.0.contains(&it));
-            }
+            let value = match source {
+                Source::Loan(id) => self.with_room_in(self.loans[id as usize].ty, value),
+                _ => value.clone(),
+            };
             let behind = Holds { direct: Sources::default(), deep: value.all() };
             match source {
-                Source::Loan(id) if self.loans[id as usize].mutability == Mutability::Shared => {
-                    continue;
-                }
+                _ if self.is_loan(source, Mutability::Shared) => continue,
                 Source::Loan(id) => {
                     let loan = &self.loans[id as usize];
                     state

@@ -11,7 +11,8 @@
 //!
 //! Vx has no lifetime syntax. What the result of a call may borrow is a *summary* worked out from
 //! the callee's body, callees before their callers. Where there is no body to look at, the types
-//! decide.
+//! decide. The types also say what a call may store from one argument into another, and the summary
+//! says whether it moves references about inside one, as a closure can among its captures.
 //!
 //! Following loans rather than lifetimes is the idea of Polonius (Matsakis, "An alias-based
 //! formulation of the borrow checker", 2018).
@@ -31,7 +32,7 @@ use vx_ir::cfg::{Body, Program, Rvalue};
 use vx_ir::decls::{Decls, FnId};
 
 use self::flow::Flow;
-use self::loans::Holds;
+use self::loans::{Holds, Sources};
 use self::shapes::Shapes;
 use crate::pass::prelude::*;
 
@@ -44,9 +45,15 @@ pub const PASS: Pass = Pass {
     run: Run::CfgProgram(run),
 };
 
-/// For each function whose result has a reference in its declared type, what of its arguments that
-/// result may hold.
-type Summaries = SecondaryMap<FnId, Option<Holds>>;
+/// What is known of functions from their bodies.
+#[derive(Default)]
+struct Summaries {
+    /// For each function whose result has a reference in its declared type, what of its arguments
+    /// that result may hold.
+    results: SecondaryMap<FnId, Option<Holds>>,
+    /// For each function outside the library, what of its arguments it stores through any of them.
+    stores: SecondaryMap<FnId, Sources>,
+}
 
 fn run(program: &mut Program, cx: &mut Cx) {
     let decls = &*program.decls;
@@ -68,17 +75,25 @@ fn run(program: &mut Program, cx: &mut Cx) {
 fn summarise(program: &Program) -> Summaries {
     let decls = &*program.decls;
     let mut shapes = Shapes::new(decls);
-    let mut summaries = Summaries::new();
+    let mut summaries = Summaries::default();
     let mut calls = DiGraphMap::<FnId, ()>::new();
     for (id, _) in program.functions() {
-        if shapes.names_a_reference(decls.functions[id].signature.result) {
-            summaries[id] = Some(Holds::default());
+        let decl = &decls.functions[id];
+        if shapes.names_a_reference(decl.signature.result) {
+            summaries.results[id] = Some(Holds::default());
+        }
+        let is_writable = |param| !shapes.writable_slots(param).is_empty();
+        if summaries.results[id].is_some()
+            || !decls.is_library(decl.module) && decl.signature.params.into_iter().any(is_writable)
+        {
             calls.add_node(id);
         }
     }
-    for (id, body) in program.functions().filter(|(id, _)| summaries[*id].is_some()) {
-        for callee in callees(body, decls).filter(|&callee| summaries[callee].is_some()) {
-            calls.add_edge(id, callee, ());
+    for (id, body) in program.functions() {
+        if calls.contains_node(id) {
+            let summarised: Vec<_> =
+                callees(body, decls).filter(|&it| calls.contains_node(it)).collect();
+            summarised.into_iter().for_each(|callee| _ = calls.add_edge(id, callee, ()));
         }
     }
 
@@ -88,8 +103,9 @@ fn summarise(program: &Program) -> Summaries {
             let mut grew = false;
             for &id in &component {
                 let body = program.body(id).expect("only functions with bodies were added");
-                let found = Flow::new(id, body, &summaries, &mut shapes).summary();
-                grew |= summaries[id].get_or_insert_default().add(&found);
+                let (result, stored) = Flow::new(id, body, &summaries, &mut shapes).summary();
+                grew |= summaries.results[id].as_mut().is_some_and(|known| known.add(&result));
+                grew |= summaries.stores[id].add(&stored);
             }
             if !(grew && is_recursive) {
                 break;
@@ -105,6 +121,7 @@ fn callees(body: &Body, decls: &Decls) -> impl Iterator<Item = FnId> {
         Rvalue::Invoke(callable, _) => {
             Some(decls.lambda_of(body.operand_type(callable, decls))?.function)
         }
+        Rvalue::Construct(..) => Some(decls.lambda_of(statement.ty)?.function),
         _ => None,
     })
 }

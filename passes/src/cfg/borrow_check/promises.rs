@@ -3,9 +3,12 @@
 //! A result that is declared as a type parameter or an associated type is taken not to borrow the
 //! parameters declared `&` or `&mut`. That is a promise, and whatever stands behind the signature
 //! must keep it: the method of an impl, or a closure that is passed for an `Fn` bound.
+//!
+//! Nor may such a closure store a parameter that the bound declares `&` or `&mut`: the generic code
+//! is free to lend it a variable of its own.
 
 use vx_ir::cfg::{Body, Rvalue};
-use vx_ir::decls::{Callee, FnId};
+use vx_ir::decls::{Callee, Decls, FnId};
 use vx_ir::traits::Predicate;
 use vx_ir::ty::{Signature, Ty, TyKind};
 use vx_ir::{Code, Diagnostic};
@@ -30,7 +33,9 @@ pub(super) fn broken_in(
             format!("its callers take the `{}` to be free of that parameter", decls.show(promised));
         (Diagnostic::new(Code::Outlives, span, headline), why)
     };
-    if let Some(declared) = summaries[function].as_ref().and(decls.declaration_in_trait(function)) {
+    if let Some(declared) =
+        summaries.results[function].as_ref().and(decls.declaration_in_trait(function))
+    {
         let (decl, promised) = (&decls.functions[function], &decls.functions[declared.function]);
         // Too little is known of raw pointers to check the library's iterators.
         let borrows = |index: usize, shapes: &mut Shapes| {
@@ -67,9 +72,34 @@ pub(super) fn broken_in(
                     broken(statement.origin.span, "what is passed here", promised.result);
                 errors.push(error.secondary(decls.functions[callee.function].span, why));
             }
+            let keeps = |lambda: FnId| {
+                let mut lent =
+                    (0..promised.params.len()).filter(|&it| is_lent(promised.params[it]));
+                lent.any(|it| summaries.stores[lambda].0.contains(&Source::Argument(it as u32 + 1)))
+            };
+            if lambdas_behind(callable, body, decls).any(keeps) {
+                let headline =
+                    "the closure that is passed here stores a borrow of its `&` parameter";
+                let why = "this may lend it a value that lasts only for that call";
+                let error = Diagnostic::new(Code::Outlives, statement.origin.span, headline);
+                errors.push(error.secondary(decls.functions[callee.function].span, why));
+            }
         }
     }
     errors
+}
+
+/// The code of a closure, or of each that `body` turns into a `|A| -> R` of this type.
+fn lambdas_behind(callable: Ty, body: &Body, decls: &Decls) -> impl Iterator<Item = FnId> {
+    let is_erased = matches!(callable.kind(), TyKind::DynFn(_));
+    let statements = is_erased.then(|| body.statements()).into_iter().flatten();
+    let erased = statements.filter_map(move |statement| match &statement.value {
+        Rvalue::Erase(closure) if statement.ty == callable => {
+            Some(body.operand_type(closure, decls))
+        }
+        _ => None,
+    });
+    erased.chain([callable]).filter_map(|ty| Some(decls.lambda_of(ty)?.function))
 }
 
 /// Whether the result `borrows` some parameter that `promised` says it does not.
@@ -85,7 +115,7 @@ fn breaks(
 }
 
 fn returns_argument(function: FnId, index: usize, summaries: &Summaries) -> bool {
-    summaries[function]
+    summaries.results[function]
         .iter()
         .flat_map(|it| it.iter())
         .any(|source| source == Source::Argument(index as u32))
