@@ -13,4 +13,4 @@ pub use feature::Feature;
 pub use hunt::{Fault, Hunt, MODES};
 pub use plants::{PLANTS, Plant};
 pub use text::Language;
-pub use write::{Ownership, Program};
+pub use write::{Kind, Program};

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use strum::IntoEnumIterator;
-use vx_generator::{Feature, Hunt, Language, MODES, Ownership, PLANTS, Program};
+use vx_generator::{Feature, Hunt, Kind, Language, MODES, PLANTS, Program};
 
 /// So many programs go into one run of rustc.
 const BATCH: usize = 25;
@@ -30,6 +30,10 @@ struct Options {
     /// Run each program with these options of vxc; give it again for a further run
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, default_values = MODES)]
     with: Vec<String>,
+
+    /// Write programs that need no heap, for `--with=--target=cortex-m7`
+    #[arg(long)]
+    no_heap: bool,
 
     /// Each program that shows a fault is saved here
     #[arg(long, value_name = "DIR", default_value = "target/faults")]
@@ -56,6 +60,16 @@ enum Action {
     Rust,
 }
 
+impl Options {
+    fn kind(&self) -> Kind {
+        match self.action {
+            Action::Ownership => Kind::BrokenOwnership,
+            _ if self.no_heap => Kind::NoHeap,
+            _ => Kind::Ordinary,
+        }
+    }
+}
+
 fn main() -> ExitCode {
     match run(&Options::parse()) {
         Ok(0) => ExitCode::SUCCESS,
@@ -74,15 +88,15 @@ fn run(options: &Options) -> Result<usize> {
     match options.action {
         Action::Compare | Action::Ownership => return hunt(options, &seeds),
         Action::Plants => return plant(options, &seeds),
-        Action::Features => print_features(&programs(&seeds, Ownership::Obeyed)),
-        Action::Vx => print!("{}", Program::new(first, Ownership::Obeyed).text(Language::Vx)),
-        Action::Rust => print!("{}", Program::new(first, Ownership::Obeyed).text(Language::Rust)),
+        Action::Features => print_features(&programs(&seeds, options.kind())),
+        Action::Vx => print!("{}", Program::new(first, options.kind()).text(Language::Vx)),
+        Action::Rust => print!("{}", Program::new(first, options.kind()).text(Language::Rust)),
     }
     Ok(0)
 }
 
-fn programs(seeds: &[u64], ownership: Ownership) -> Vec<Program> {
-    seeds.iter().map(|&seed| Program::new(seed, ownership)).collect()
+fn programs(seeds: &[u64], kind: Kind) -> Vec<Program> {
+    seeds.iter().map(|&seed| Program::new(seed, kind)).collect()
 }
 
 fn hunt(options: &Options, seeds: &[u64]) -> Result<usize> {
@@ -92,8 +106,8 @@ fn hunt(options: &Options, seeds: &[u64]) -> Result<usize> {
     println!("seeds {} to {}", seeds[0], seeds[seeds.len() - 1]);
     for batch in seeds.chunks(BATCH) {
         let faults = match options.action {
-            Action::Ownership => hunt.check_soundness(&programs(batch, Ownership::Broken))?,
-            _ => hunt.compare(&programs(batch, Ownership::Obeyed), &modes)?,
+            Action::Ownership => hunt.check_soundness(&programs(batch, options.kind()))?,
+            _ => hunt.compare(&programs(batch, options.kind()), &modes)?,
         };
         found += faults.len();
         for fault in faults {
@@ -115,7 +129,7 @@ fn plant(options: &Options, seeds: &[u64]) -> Result<usize> {
     let (hunt, mut left) = (Hunt::new(&options.vxc)?, Vec::from_iter(&PLANTS));
     println!("from seed {}\n\n| pass | mistake | caught by program |\n|---|---|--:|", seeds[0]);
     for batch in seeds.chunks(BATCH) {
-        let mut catches = hunt.try_plants(&programs(batch, Ownership::Obeyed), &left)?.into_iter();
+        let mut catches = hunt.try_plants(&programs(batch, options.kind()), &left)?.into_iter();
         left.retain(|plant| {
             let Some(seed) = catches.next().flatten() else { return true };
             println!("| `{}` | {} | {} |", plant.pass, plant.mistake, seed - seeds[0] + 1);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use libtest_mimic::Trial;
-use vx_generator::{Fault, Hunt, Ownership, Program};
+use vx_generator::{Fault, Hunt, Kind, Program};
 
 use crate::support::{VXC, trials};
 
@@ -16,8 +16,8 @@ pub fn tests() -> Vec<Trial> {
     ]
 }
 
-fn programs(seeds: Range<u64>, ownership: Ownership) -> Vec<Program> {
-    seeds.map(|seed| Program::new(seed, ownership)).collect()
+fn programs(seeds: Range<u64>, kind: Kind) -> Vec<Program> {
+    seeds.map(|seed| Program::new(seed, kind)).collect()
 }
 
 fn hunt() -> Hunt {
@@ -32,15 +32,15 @@ fn expect_none<E: std::fmt::Debug>(faults: Result<Vec<Fault>, E>) {
 }
 
 fn programs_agree_with_rustc() {
-    expect_none(hunt().compare(&programs(0..4, Ownership::Obeyed), &["-O0", "-O2"]));
+    expect_none(hunt().compare(&programs(0..4, Kind::Ordinary), &["-O0", "-O2"]));
 }
 
 fn a_program_agrees_after_every_pass() {
-    expect_none(hunt().compare(&programs(4..5, Ownership::Obeyed), &["--check-passes"]));
+    expect_none(hunt().compare(&programs(4..5, Kind::Ordinary), &["--check-passes"]));
 }
 
 fn broken_ownership_is_refused_or_harmless() {
     let mut hunt = hunt();
-    expect_none(hunt.check_soundness(&programs(0..8, Ownership::Broken)));
+    expect_none(hunt.check_soundness(&programs(0..8, Kind::BrokenOwnership)));
     assert!(hunt.tally.keys().any(|end| end.starts_with("is refused")), "{:?}", hunt.tally);
 }

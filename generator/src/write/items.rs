@@ -18,7 +18,7 @@ impl Writer {
             self.favourites.push(ty);
         }
         let element = self.choose(&self.favourites[..2].to_vec());
-        let sequence = match self.chance(60) {
+        let sequence = match self.has_heap && self.chance(60) {
             true => Ty::Vec(element.into()),
             false => Ty::Array(element.into(), self.random.u32(2..=6)),
         };

@@ -34,10 +34,12 @@ use calls::Function;
 use scope::{Context, Scope};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ownership {
-    Obeyed,
-    /// A statement or two ignore the moves and borrows before them.
-    Broken,
+pub enum Kind {
+    Ordinary,
+    /// With no `Vec`, `Box` or tensor of run-time extent, for a microcontroller.
+    NoHeap,
+    /// One statement ignores the moves and borrows before it.
+    BrokenOwnership,
 }
 
 pub struct Program {
@@ -48,8 +50,8 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(seed: u64, ownership: Ownership) -> Program {
-        let mut writer = Writer::new(seed, ownership);
+    pub fn new(seed: u64, kind: Kind) -> Program {
+        let mut writer = Writer::new(seed, kind);
         let own_text = writer.program();
         Program { seed, features: writer.features, own_text }
     }
@@ -84,17 +86,19 @@ struct Writer {
     risks_left: u32,
     /// How many more statements are to break ownership.
     sabotages_left: u32,
+    has_heap: bool,
 }
 
 /// A way to write something, with its weight.
 type Form<A> = (u32, fn(&mut Writer, A) -> Option<String>);
 
 impl Writer {
-    fn new(seed: u64, ownership: Ownership) -> Writer {
+    fn new(seed: u64, kind: Kind) -> Writer {
         let mut random = Rng::with_seed(seed);
         Writer {
             risks_left: random.u32(0..5).saturating_sub(2),
-            sabotages_left: u32::from(ownership == Ownership::Broken),
+            sabotages_left: u32::from(kind == Kind::BrokenOwnership),
+            has_heap: kind != Kind::NoHeap,
             random,
             features: Counts::new(),
             names: 0,

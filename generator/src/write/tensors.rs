@@ -14,7 +14,7 @@ fn integers_of(ty: &Ty) -> Option<&Ty> {
 impl Writer {
     pub(super) fn tensor_let(&mut self, (): ()) -> Option<String> {
         let element = Ty::Int(self.int());
-        if self.chance(40) {
+        if !self.has_heap || self.chance(40) {
             return self.matrix_product(&element);
         }
         let ty = Ty::Tensor(element.into());

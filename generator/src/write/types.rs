@@ -84,7 +84,7 @@ impl Writer {
         }
         let generic: Vec<_> = self.adts.iter().filter(|it| it.params > 0).cloned().collect();
         let part = inner.clone();
-        let outer = match self.random.u32(..13) {
+        let outer = match self.random.u32(..if self.has_heap { 13 } else { 10 }) {
             0..=1 => self.option(part),
             2..=5 => {
                 let adt = self.choose(&generic);
