@@ -11,6 +11,7 @@ pub mod firmware;
 mod front;
 mod options;
 mod pipeline;
+pub mod reduce;
 mod reproducer;
 mod resume;
 pub mod testing;
