@@ -10,6 +10,7 @@ mod damage;
 mod determinism;
 mod experiments;
 mod firmware;
+mod generated;
 mod interpret;
 mod library;
 mod library_tests;
@@ -24,6 +25,7 @@ mod passes;
 mod pipeline;
 mod programs;
 mod ptx;
+mod reducing;
 mod reference;
 mod refused;
 mod reporting;
@@ -52,6 +54,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     determinism::tests,
     experiments::tests,
     firmware::tests,
+    generated::tests,
     interpret::tests,
     library::tests,
     library_tests::tests,
@@ -64,6 +67,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     other_tools::tests,
     passes::tests,
     pipeline::tests,
+    reducing::tests,
     reference::tests,
     ptx::tests,
     refused::tests,
