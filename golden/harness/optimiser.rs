@@ -11,6 +11,7 @@ use crate::support::{Scratch, read, trials};
 pub fn tests() -> Vec<Trial> {
     trials![
         an_iterator_chain_is_one_loop_with_no_call,
+        a_variable_that_nested_closures_borrow_leaves_memory,
         remarks_say_why_a_call_was_inlined_or_not,
         remarks_list_each_bounds_check,
         remarks_are_of_the_program_unless_the_library_is_asked_for,
@@ -66,6 +67,19 @@ fn an_iterator_chain_is_one_loop_with_no_call() {
         }
     }
     assert_eq!(jumps_back, 1, "{cfg}");
+}
+
+fn a_variable_that_nested_closures_borrow_leaves_memory() {
+    let source = "pub fn nested(mut total : i32) -> i32 {
+      let mut a = |x : i32| total += x;
+      let mut b = |x : i32| a(x + 1);
+      let mut c = |x : i32| b(x + 2);
+      let mut d = |x : i32| c(x + 3);
+      d(4);
+      total
+    }";
+    let cfg = vxc(source, "--dump-before=mlir --dump-fn=nested");
+    assert_has(&cfg, "total + 10i32");
 }
 
 fn remarks_say_why_a_call_was_inlined_or_not() {

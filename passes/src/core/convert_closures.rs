@@ -25,7 +25,7 @@ use std::sync::Arc;
 use vx_ir::SecondaryMap;
 use vx_ir::core::{Body, Closure, Expr, ExprId, ExprKind, Form, Lambda, Local, Program};
 use vx_ir::decls::*;
-use vx_ir::traits::{Bound, Solver};
+use vx_ir::traits::{Bound, Predicate, Solver};
 use vx_ir::ty::{ClosureId, Ty, TyKind, Tys};
 
 use crate::pass::prelude::*;
@@ -229,6 +229,19 @@ fn add_those_that_its_calls_need(
             related.flat_map(|it| it.predicate.types()).flat_map(params_of).collect();
         if more.is_empty() {
             return;
+        }
+        // The body's types are normalised, so `F : FnMut(U::Item)` may be about it with no `U` in sight.
+        let whole = Solver::new(decls, &outer.bounds);
+        let is_hidden = |bound: &&Bound| {
+            let Predicate::Holds(holds) = bound.predicate else { return false };
+            is_known(holds.self_ty())
+                && holds.args.into_iter().all(|ty| is_known(whole.normalize(ty)))
+        };
+        let hidden = left_out.iter().filter(is_hidden).flat_map(|it| it.predicate.types());
+        let hidden: Vec<usize> = hidden.flat_map(params_of).collect();
+        if !hidden.is_empty() {
+            used.extend(hidden);
+            continue;
         }
         let solver = Solver::new(decls, &kept).with_closures(body.closures.values().as_slice());
         let mut suffices = true;

@@ -16,6 +16,7 @@
 
 use vx_ir::SecondaryMap;
 use vx_ir::cfg::{Body, LocalId, Operand, Place, Rvalue, Statement, Step, Values};
+use vx_ir::decls::Decls;
 use vx_ir::ty::{Mutability, Ty, TyKind};
 
 use crate::pass::prelude::*;
@@ -26,16 +27,16 @@ pub const PASS: Pass = Pass {
     requires: &[Fact::Monomorphic, Fact::NoImplicitChecks, Fact::NoDrops],
     ensures: &[],
     source: include_str!("forward_refs.rs"),
-    run: Run::CfgFunction(run),
+    run: Run::CfgFunction(|body, cx| forward_all(body, cx.decls)),
 };
 
 /// Each round undoes one level of `&mut &mut`.
 const MAX_ROUNDS: usize = 4;
 
-fn run(body: &mut Body, cx: &mut FnCx) {
+pub(super) fn forward_all(body: &mut Body, decls: &Decls) {
     body.keep_blocks(&body.reverse_postorder());
     for _ in 0..MAX_ROUNDS {
-        let values = Values::of(body, cx.decls);
+        let values = Values::of(body, decls);
         if !forward(body, &values) {
             break;
         }

@@ -37,9 +37,6 @@ pub const PASSES: &[Pass] = &[
     simplify_blocks::PASS,
     forward_refs::PASS,
     split_aggregates::PASS,
-    // A closure that was split has let go of the references that it held.
-    forward_refs::PASS,
-    split_aggregates::PASS,
     thread_jumps::PASS,
     ssa::PASS,
     constants::PASS,

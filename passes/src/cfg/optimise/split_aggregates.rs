@@ -17,7 +17,8 @@
 //!
 //! A local that is borrowed must stay in one piece. Where all of a struct is needed, as for a call, it is
 //! put together again. That would take a branch for an enum, so such an enum stays whole. Each round
-//! splits one level, until no field is wanted any more.
+//! splits one level, until no field is wanted any more. A closure that is split lets go of the references that it
+//! held, so between rounds those are followed, as `forward-refs` does.
 //!
 //! This is "scalar replacement of aggregates" in Muchnick, "Advanced Compiler Design and
 //! Implementation" (1997).
@@ -31,6 +32,7 @@ use vx_ir::prim::Prim;
 use vx_ir::ty::Ty;
 use vx_ir::{Origin, SecondaryMap};
 
+use super::forward_refs::forward_all;
 use crate::cfg::rebuild::Writer;
 use crate::pass::prelude::*;
 
@@ -63,6 +65,10 @@ fn run(body: &mut Body, cx: &mut FnCx) {
         let mut parts = Parts::with_capacity(body.locals.len());
         chosen.into_iter().for_each(|whole| parts[whole] = add_parts(body, whole, cx.decls));
         body.blocks.keys().for_each(|block| split_in(body, block, &parts));
+        let is_pointer = |part: &Part| body.locals[part.local].ty.pointee().is_some();
+        if parts.values().flatten().any(is_pointer) {
+            forward_all(body, cx.decls);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use vx_ir::cfg::{Access, Body, LocalId, Place, Rvalue, Step};
 use vx_ir::decls::Decls;
 use vx_ir::ty::{Ty, TyKind};
-use vx_ir::{EntityRef, SecondaryMap};
+use vx_ir::{EntityRef, EntitySet, SecondaryMap};
 
 /// The most numbers and pointers that a type may hold in all. A copy of it costs a statement for each.
 const MAX_SCALARS: u64 = 32;
@@ -61,6 +61,16 @@ pub fn worth_splitting(body: &Body, shapes: &mut Shapes) -> Vec<LocalId> {
         let from = sources.partition_point(|it| it.0 < copy);
         sources[from..].iter().take_while(move |it| it.0 == copy).map(|it| it.1)
     };
+
+    // One that nothing reads may still keep a variable borrowed.
+    let mut is_copied = EntitySet::new();
+    is_copied.extend(sources.iter().map(|it| it.1));
+    for (id, local) in &body.locals {
+        let Uses { is_built, is_needed_whole, .. } = uses[id];
+        if is_built && !is_needed_whole && !is_copied.contains(id) {
+            uses[id].is_wanted |= decls.all_fields(local.ty).next().is_some();
+        }
+    }
 
     let mut pending: Vec<_> = body.locals.keys().filter(|&it| uses[it].is_wanted).collect();
     let mut is_chosen = vec![false; body.locals.len()];
