@@ -20,6 +20,7 @@ pub struct Plant {
     replacement: &'static str,
 }
 
+/// In the order of their passes.
 #[rustfmt::skip]
 pub const PLANTS: [Plant; 10] = [
     Plant {
@@ -110,24 +111,50 @@ impl Plant {
 impl Hunt {
     /// For each plant, the first of the programs that then differs from its Rust twin.
     pub fn try_plants(&self, programs: &[Program], plants: &[&Plant]) -> Result<Vec<Option<u64>>> {
-        let right = in_rust(programs, self.dir())?;
-        let first_to_catch = |plant: &&Plant| {
-            for (program, right) in programs.iter().zip(&right) {
-                if self.catches(program, right, plant)? {
-                    return Ok(Some(program.seed));
-                }
+        let mut caught = vec![None; plants.len()];
+        for (program, right) in programs.iter().zip(in_rust(programs, self.dir())?) {
+            let left: Vec<_> = plants.iter().zip(&mut caught).filter(|it| it.1.is_none()).collect();
+            let dumps = self.dumps(program, left.iter().map(|(plant, _)| plant.pass))?;
+            for ((plant, caught), dump) in left.into_iter().zip(dumps) {
+                *caught = self.catches(program, &right, plant, &dump)?.then_some(program.seed);
             }
-            Ok(None)
-        };
-        plants.iter().map(first_to_catch).collect()
+        }
+        Ok(caught)
     }
 
-    fn catches(&self, program: &Program, right: &Outcome, plant: &Plant) -> Result<bool> {
-        let text = program.text(Language::Vx);
-        let dump =
-            self.vxc("program.vx", &text, &format!("-O0 --dump-std --dump-after={}", plant.pass))?;
-        let wrong = plant.apply(&dump.stdout, text.lines().count() - program.own_lines());
-        if wrong == dump.stdout {
+    /// The program after each of these passes, which are in the pipeline's order.
+    fn dumps<'a>(
+        &self,
+        program: &Program,
+        passes: impl Iterator<Item = &'a str>,
+    ) -> Result<Vec<String>> {
+        let passes: Vec<_> = passes.collect();
+        if passes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let options = format!("-O0 --dump-std --dump-after={}", passes.join(","));
+        let all = self.vxc("program.vx", &program.text(Language::Vx), &options)?;
+        let dumps = all.stdout.split("// after ").skip(1).map(|dump| format!("// after {dump}"));
+        let dumps: Vec<_> = dumps.collect();
+        ensure!(
+            dumps.len() == passes.len(),
+            "seed {} has no dumps\n{}",
+            program.seed,
+            all.complaint()
+        );
+        Ok(dumps)
+    }
+
+    fn catches(
+        &self,
+        program: &Program,
+        right: &Outcome,
+        plant: &Plant,
+        dump: &str,
+    ) -> Result<bool> {
+        let wrong =
+            plant.apply(dump, program.text(Language::Vx).lines().count() - program.own_lines());
+        if wrong == dump {
             return Ok(false);
         }
         let ours = self.vxc("planted.vxir", &wrong, "-O0")?;
@@ -138,7 +165,7 @@ impl Hunt {
         if ours.agrees_with(right) {
             return Ok(false);
         }
-        let control = self.vxc("clean.vxir", &dump.stdout, "-O0")?;
+        let control = self.vxc("clean.vxir", dump, "-O0")?;
         ensure!(control.agrees_with(right), "seed {seed} differs from Rust with nothing planted");
         Ok(true)
     }

@@ -101,7 +101,7 @@ impl Writer {
 
     /// `argc` is 1, but no compiler knows that, so values that are made from it are not constants.
     fn main(&mut self) -> String {
-        self.start_function(22);
+        self.start_function(20);
         let mut body = String::new();
         for index in 0..4 {
             let ty = if index < 3 { self.favourites[index % 2].clone() } else { self.scalar() };
@@ -116,6 +116,13 @@ impl Writer {
             body += &(self.let_of(ty, &value) + "\n");
         }
         body += &self.statements(8);
+        // Most arithmetic elsewhere is overwritten, or never reached.
+        for _ in 0..8 {
+            let ty = self.scalar();
+            let value =
+                self.purely(|it| it.operation((&ty, 1))).expect("there is always arithmetic");
+            body += &format!("show({}, {value});\n", self.number());
+        }
         // Every function is called at least once, whatever that costs.
         for function in self.functions.clone() {
             let argument = self.ty();

@@ -57,8 +57,8 @@ impl Writer {
     pub(super) fn interesting(&mut self, int: Int) -> i128 {
         let near = self.random.i128(-1..=1);
         match self.random.u32(..10) {
-            0..=3 => self.random.i128(0..10),
-            4 => self.random.i128(-4..=1),
+            0..=2 => self.random.i128(0..10),
+            3..=4 => self.random.i128(-9..=1),
             5..=6 => (1i128 << self.random.u32(..int.bits)).wrapping_add(near),
             7 => (int.max() as i128).wrapping_add(near),
             _ => self.random.i128(..),
