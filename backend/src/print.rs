@@ -102,8 +102,12 @@ impl Unit<'_> {
 /// The text as it reads back. LLVM's parser resets the attributes of each intrinsic, to which the
 /// optimiser may have added some that follow from the others.
 fn settled_text(module: &LlvmModule) -> String {
-    let (text, context) = (module.to_string(), LlvmContext::create());
-    parse_llvm(&context, &text).map_or(text, |module| module.to_string())
+    // LLVM also prints the order of the uses of inline assembly, which its parser refuses.
+    static UNREADABLE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^ *uselistorder ptr asm .*\n"));
+    let print = |module: &LlvmModule| UNREADABLE.replace_all(&module.to_string(), "").into_owned();
+    let (text, context) = (print(module), LlvmContext::create());
+    parse_llvm(&context, &text).map_or(text, |module| print(&module))
 }
 
 fn kept(assembly: &Option<String>) -> &str {

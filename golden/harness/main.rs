@@ -9,6 +9,7 @@ mod command_line;
 mod damage;
 mod determinism;
 mod experiments;
+mod firmware;
 mod generated;
 mod interpret;
 mod library;
@@ -52,6 +53,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     damage::tests,
     determinism::tests,
     experiments::tests,
+    firmware::tests,
     generated::tests,
     interpret::tests,
     library::tests,

@@ -10,7 +10,7 @@ mod script;
 
 use std::collections::BTreeSet;
 
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 use vx_backend::Libraries;
 use vx_backend::firmware::{Emulation, LinkError, Sink};
 
@@ -31,14 +31,22 @@ pub fn link(
 ) -> Result<Image, String> {
     let map = MemoryMap::of(&request.config.regions)?;
     let defined = symbols(objects, true);
-    let script = script::script(&map, &defined);
-    let mut wanted = symbols(objects, false);
+    let mut script = script::script(&map, &defined);
+    script.extend(
+        objects.iter().find_map(|it| where_main_jumps(it)).map(|it| format!("main = \"{it}\";")),
+    );
+    // A library's own function goes before a helper, and only the linker knows which it has.
+    let needs = |objects: &[Vec<u8>]| match libraries.names.is_empty() {
+        true => &symbols(objects, false) - &defined,
+        false => BTreeSet::new(),
+    };
+    let mut wanted = needs(objects);
     wanted.extend(script::START.into_iter().chain(script::SYMBOLS).map(String::from));
     loop {
         // A helper may call another, and a library may call any.
         wanted = &wanted - &defined;
         let helpers = helpers(&wanted, request)?;
-        let mut lacking = &symbols(&helpers, false) - &defined;
+        let mut lacking = needs(&helpers);
         if lacking.is_subset(&wanted) {
             let all: Vec<&[u8]> = objects.iter().chain(&helpers).map(|it| &**it).collect();
             lacking = match vx_backend::firmware::link(&all, &script, libraries) {
@@ -68,6 +76,17 @@ fn symbols(objects: &[Vec<u8>], defined: bool) -> BTreeSet<String> {
         .filter(|it| it.is_undefined() != defined)
         .filter_map(|it| Some(it.name().ok()?.into()))
         .collect()
+}
+
+/// C's `main` often has nothing to do but jump to the program's own. The start-up code can call that.
+fn where_main_jumps(object: &[u8]) -> Option<String> {
+    const JUMP_BYTES: u64 = 4;
+    let file = image::parse(object);
+    let main = file.symbol_by_name("main").filter(|it| it.size() == JUMP_BYTES)?;
+    let (_, jump) = file.section_by_index(main.section_index()?).ok()?.relocations().next()?;
+    let RelocationTarget::Symbol(index) = jump.target() else { return None };
+    let target = file.symbol_by_index(index).ok()?;
+    target.name().ok().filter(|&it| it == "main::main" && target.is_global()).map(String::from)
 }
 
 /// The objects that define whichever of these functions the runtime has.

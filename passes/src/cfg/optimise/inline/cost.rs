@@ -74,7 +74,7 @@ impl<'a> Judge<'a> {
                 }
             };
         }
-        let mut layouts = Layouts::on_target(self.decls);
+        let mut layouts = Layouts::new(self.decls);
         let is_large = |ty: Ty| !ty.is_scalar() && layouts.of(ty).size > MAX_VARIABLE_BYTES;
         let has_large_variable =
             cost <= ONLY_CALL && body.locals.values().map(|it| it.ty).any(is_large);
@@ -123,6 +123,10 @@ impl<'a> Judge<'a> {
         let is_only_call = uses == 1 && is_generic && decl.linkage == Linkage::Internal;
         let (limit, kind) = match () {
             _ if self.decls.main == Some(callee) => return Reason::Fixed("it is `main`"),
+            // The interpreters have no processor, and put their own code in the place of such calls.
+            _ if self.decls.modules[decl.module].path.starts_with("rt::cortex_m") => {
+                return Reason::Fixed("it is part of the firmware's runtime");
+            }
             _ if self.decls.is_cold(callee) => return Reason::Fixed("it seldom runs"),
             _ if weight.has_large_variable => return Reason::Fixed("it has a large variable"),
             _ if growth > MAX_GROWTH => return Reason::Fixed("the caller has grown too much"),
