@@ -38,6 +38,9 @@ pub struct Request {
     pub remarked: Vec<usize>,
     /// What is printed of the back end's states, and which functions the remarks are about.
     pub filter: Filter,
+    /// Whether the back end's states know where their lines came from: see [`Snapshot::listing`].
+    /// The objects then carry line tables that only this can read, and have the same instructions.
+    pub follows: bool,
     pub verify_each: bool,
     pub timed: bool,
     /// For whoever reports the outcome: whether to write JSON too, and to which file if to one.
@@ -119,6 +122,7 @@ impl Request {
             watched,
             remarked: Vec::new(),
             filter,
+            follows: false,
             verify_each: false,
             timed: false,
             diagnostics_json: None,

@@ -1,9 +1,12 @@
 //! The program between two passes, and the text that shows it.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use vx_ir::listing::Listing;
 use vx_ir::print::{self, Filter};
-use vx_ir::{Fact, Sources, Stage, cfg, core, surface, verify};
+use vx_ir::source::FileId;
+use vx_ir::{EntityRef, Fact, Sources, Stage, cfg, core, surface, verify};
 
 use crate::{Config, Request, VERSION, quote};
 
@@ -23,6 +26,8 @@ pub enum Ir {
     /// The source, or the back end's IR, which is edited in place and so is printed at once, through
     /// the request's filter.
     Text(Stage, String),
+    /// The back end's IR, if the request follows lines.
+    Listed(Stage, Arc<Listing>),
 }
 
 impl Snapshot {
@@ -31,7 +36,7 @@ impl Snapshot {
             Ir::Surface(_) => Stage::Surface,
             Ir::Core(_) => Stage::Core,
             Ir::Cfg(_) => Stage::Cfg,
-            Ir::Text(stage, _) => stage,
+            Ir::Text(stage, _) | Ir::Listed(stage, _) => stage,
         }
     }
 
@@ -41,6 +46,25 @@ impl Snapshot {
             Ir::Core(program) => print::core(program, filter, &self.sources),
             Ir::Cfg(program) => print::cfg(program, filter, &self.sources),
             Ir::Text(_, text) => text.clone(),
+            Ir::Listed(_, listing) => listing.text().into(),
+        }
+    }
+
+    /// The text of the reading form, with where each line came from and the function that it is in.
+    /// That goes for the library too, which [`Snapshot::print`] gives in the resumable form.
+    ///
+    /// The back end's states have gone through the request's filter, and [`Listing::only`] narrows
+    /// them further. They know their origins only if [`Request::follows`] was set.
+    ///
+    /// To follow line `n` of `one` listing to an `other`: `other.follow(&one.select(n))`.
+    pub fn listing(&self, filter: &Filter) -> Listing {
+        match &self.ir {
+            Ir::Surface(program) => print::surface_listing(program, filter),
+            Ir::Core(program) => print::core_listing(program, filter),
+            Ir::Cfg(program) => print::cfg_listing(program, filter),
+            Ir::Text(Stage::Source, _) => Listing::of_source(&self.sources, FileId::new(0)),
+            Ir::Text(_, text) => text.clone().into(),
+            Ir::Listed(_, listing) => Listing::clone(listing),
         }
     }
 }
@@ -51,7 +75,7 @@ impl Ir {
             Ir::Surface(program) => verify::surface(program, facts),
             Ir::Core(program) => verify::core(program, facts),
             Ir::Cfg(program) => verify::cfg(program, facts),
-            Ir::Text(..) => Ok(()),
+            Ir::Text(..) | Ir::Listed(..) => Ok(()),
         }
     }
 }

@@ -19,6 +19,7 @@ pub use dump::{Ir, Snapshot};
 pub use options::{BuildOptions, arguments, quote};
 pub use pipeline::{Action, Pipeline, Step};
 pub use reproducer::save_reproducer;
+pub use vx_ir::listing::{self, Listing, Selection};
 pub use vx_passes::pass::{Config, Pass, Role, Run};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -9,6 +9,7 @@ mod command_line;
 mod damage;
 mod determinism;
 mod experiments;
+mod following;
 mod interpret;
 mod library;
 mod library_tests;
@@ -49,6 +50,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     damage::tests,
     determinism::tests,
     experiments::tests,
+    following::tests,
     interpret::tests,
     library::tests,
     library_tests::tests,

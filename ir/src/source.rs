@@ -68,6 +68,10 @@ impl SourceFile {
 
     /// The bytes of a line, with its line break.
     pub fn line_range(&self, line: u32) -> Range<usize> {
+        if !self.has_text() {
+            let start_of = |line| self.places.partition_point(|place| place.0 < line);
+            return start_of(line)..start_of(line + 1);
+        }
         let starts = self.line_starts();
         let end = starts.get(line as usize).map_or(self.text.len(), |&next| next as usize);
         starts.get(line as usize - 1).map_or(end, |&start| start as usize)..end

@@ -16,20 +16,16 @@
 //! nothing mentions is not shown. A block may have parameters, as in `bb1(i: i32):`, and a jump to it
 //! has arguments, as in `goto bb1(0i32)`.
 
-use super::Filter;
 use super::needed::Needed;
-use super::outline::{self, Printable};
+use super::outline::Printable;
 use super::printer::{Page, Printer, put};
-use crate::cfg::{Body, Operand, Place, Program, Rvalue, Statement, Step, Terminator};
+use crate::cfg::{Body, Operand, Place, Rvalue, Statement, Step, Terminator};
 use crate::decls::FnId;
+use crate::listing::Listing;
 use crate::prim::Constant;
 use crate::tree::LocalId;
 use crate::ty::Ty;
-use crate::{EntityRef, EntitySet, Sources, Stage};
-
-pub fn cfg(program: &Program, filter: &Filter, sources: &Sources) -> String {
-    outline::program(program, filter, sources)
-}
+use crate::{EntityRef, EntitySet, Stage};
 
 impl Printable for Body {
     const STAGE: Stage = Stage::Cfg;
@@ -52,7 +48,7 @@ impl Printable for Body {
         }
     }
 
-    fn print(&self, function: FnId, page: &Page) -> String {
+    fn print(&self, function: FnId, page: &Page) -> Listing {
         let generics = &page.decls.functions[function].generics;
         let mut printer = Printer::new(page, generics, self, &self.locals);
         printer.function(function);

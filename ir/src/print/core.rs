@@ -16,21 +16,17 @@
 
 use std::fmt::Display;
 
-use super::Filter;
 use super::implied::{Implied, loops_left};
 use super::needed::Needed;
-use super::outline::{self, Printable};
+use super::outline::Printable;
 use super::precedence::{Precedence, infix, precedence};
 use super::printer::{Page, Printer, put};
-use crate::core::{Body, Expr, ExprId, ExprKind, PatKind, Program};
+use crate::core::{Body, Expr, ExprId, ExprKind, PatKind};
 use crate::decls::FnId;
+use crate::listing::Listing;
 use crate::prim::LogicOp;
 use crate::ty::{Ty, TyKind};
-use crate::{EntityRef, Sources, Stage};
-
-pub fn core(program: &Program, filter: &Filter, sources: &Sources) -> String {
-    outline::program(program, filter, sources)
-}
+use crate::{EntityRef, Stage};
 
 impl Printable for Body {
     const STAGE: Stage = Stage::Core;
@@ -51,7 +47,7 @@ impl Printable for Body {
         }
     }
 
-    fn print(&self, id: FnId, page: &Page) -> String {
+    fn print(&self, id: FnId, page: &Page) -> Listing {
         let types = Implied { exprs: &self.exprs, left: &loops_left(&self.exprs) };
         let (function, generics) =
             (Function { body: self, types }, &page.decls.functions[id].generics);

@@ -9,6 +9,7 @@ use crate::decls::{
     AdtId, AdtKind, Decls, Def, FieldDecl, FnDecl, FnId, FnKind, ImplId, Linkage, ModuleId, Owner,
 };
 use crate::decls::{OpaqueId, Package, Shape, TraitId, VariantDecl, Visibility};
+use crate::listing::Listing;
 use crate::names::separated;
 use crate::program::Local;
 use crate::traits::{Bound, Predicate, TraitRef};
@@ -25,14 +26,14 @@ impl<'a> Page<'a> {
         span: Span,
         generics: &'a [Symbol],
         print: impl Fn(&mut Printer<'a, ()>),
-    ) -> String {
+    ) -> Listing {
         let mut printer = Printer::new(self, generics, &(), &NO_LOCALS);
         printer.mark(span.into());
         print(&mut printer);
         printer.finish()
     }
 
-    pub fn module(&self, id: ModuleId) -> String {
+    pub fn module(&self, id: ModuleId) -> Listing {
         let package = match self.decls.modules[id].package {
             Package::Library => "library ",
             Package::Named(_) => "package ",
@@ -42,10 +43,10 @@ impl<'a> Page<'a> {
         let mut marks = self.marks.clone();
         marks.module(self.decls.modules[id].file);
         marks.end_line(&mut text);
-        text
+        text.into()
     }
 
-    pub fn adt(&self, id: AdtId) -> String {
+    pub fn adt(&self, id: AdtId) -> Listing {
         let decl = &self.decls.adts[id];
         self.item(decl.span, &decl.generics, |out| {
             let keyword = match decl.kind {
@@ -74,7 +75,7 @@ impl<'a> Page<'a> {
     }
 
     /// A function that has a default is printed apart, like any other.
-    pub fn trait_(&self, id: TraitId, needed: &Needed) -> String {
+    pub fn trait_(&self, id: TraitId, needed: &Needed) -> Listing {
         let (decls, decl) = (self.decls, &self.decls.traits[id]);
         let is_listed = |&member: &FnId| {
             matches!(decls.functions[member].kind, FnKind::Required | FnKind::RequiredConst)
@@ -106,7 +107,7 @@ impl<'a> Page<'a> {
         })
     }
 
-    pub fn impl_(&self, id: ImplId, of_trait: TraitRef) -> String {
+    pub fn impl_(&self, id: ImplId, of_trait: TraitRef) -> Listing {
         let decl = &self.decls.impls[id];
         self.item(decl.span, &decl.generics, |out| {
             out.text("impl");
@@ -123,7 +124,7 @@ impl<'a> Page<'a> {
         })
     }
 
-    pub fn opaque(&self, id: OpaqueId) -> String {
+    pub fn opaque(&self, id: OpaqueId) -> Listing {
         let decl = &self.decls.opaques[id];
         let generics = &self.decls.functions[decl.parent].generics;
         self.item(decl.span, generics, |out| {
@@ -135,7 +136,7 @@ impl<'a> Page<'a> {
         })
     }
 
-    pub fn prototype(&self, id: FnId) -> String {
+    pub fn prototype(&self, id: FnId) -> Listing {
         let decl = &self.decls.functions[id];
         self.item(decl.span, &decl.generics, |out| out.prototype(id, self.decls.show(id)))
     }

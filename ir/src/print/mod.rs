@@ -14,10 +14,50 @@ mod precedence;
 mod printer;
 mod surface;
 
-pub use self::cfg::cfg;
-pub use self::core::core;
-pub use self::surface::surface;
+use crate::Sources;
 use crate::decls::{Decls, FnId, Owner};
+use crate::listing::Listing;
+
+pub fn surface(program: &crate::surface::Program, filter: &Filter, sources: &Sources) -> String {
+    surface::program(program, filter, Origins::of_dump(filter, sources)).into_text()
+}
+
+pub fn core(program: &crate::core::Program, filter: &Filter, sources: &Sources) -> String {
+    outline::program(program, filter, Origins::of_dump(filter, sources)).into_text()
+}
+
+pub fn cfg(program: &crate::cfg::Program, filter: &Filter, sources: &Sources) -> String {
+    outline::program(program, filter, Origins::of_dump(filter, sources)).into_text()
+}
+
+pub fn surface_listing(program: &crate::surface::Program, filter: &Filter) -> Listing {
+    surface::program(program, filter, Origins::Listed)
+}
+
+pub fn core_listing(program: &crate::core::Program, filter: &Filter) -> Listing {
+    outline::program(program, filter, Origins::Listed)
+}
+
+pub fn cfg_listing(program: &crate::cfg::Program, filter: &Filter) -> Listing {
+    outline::program(program, filter, Origins::Listed)
+}
+
+/// What a printer does with origins.
+#[derive(Clone, Copy)]
+pub enum Origins<'a> {
+    /// The reading form.
+    Dropped,
+    /// The reading form, with the origins beside the text.
+    Listed,
+    /// The resumable form, which has them in the text.
+    Written(&'a Sources),
+}
+
+impl<'a> Origins<'a> {
+    fn of_dump(filter: &Filter, sources: &'a Sources) -> Origins<'a> {
+        if filter.is_resumable() { Origins::Written(sources) } else { Origins::Dropped }
+    }
+}
 
 /// Which part of a program to print.
 #[derive(Clone, Default, Debug)]

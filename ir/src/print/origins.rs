@@ -10,6 +10,8 @@
 
 use std::fmt::Write;
 
+use super::Origins;
+use crate::listing::Listing;
 use crate::source::FileId;
 use crate::{Origin, Sources, Span, Sugar};
 
@@ -36,11 +38,23 @@ pub struct Marks<'a> {
     latest: Option<Mark>,
     /// What this line will end with.
     ending: String,
+    /// For a listing: the byte at which each node starts.
+    listed: Option<Vec<(usize, Origin)>>,
 }
 
 impl<'a> Marks<'a> {
-    pub fn new(sources: Option<&'a Sources>) -> Marks<'a> {
-        Marks { sources, file: None, latest: None, ending: String::new() }
+    pub fn new(origins: Origins<'a>) -> Marks<'a> {
+        let sources = if let Origins::Written(sources) = origins { Some(sources) } else { None };
+        let listed = matches!(origins, Origins::Listed).then(Vec::new);
+        Marks { sources, file: None, latest: None, ending: String::new(), listed }
+    }
+
+    pub fn finish(self, text: String) -> Listing {
+        Listing::new(text, self.listed.unwrap_or_default())
+    }
+
+    fn list(&mut self, text: &str, origin: Origin) {
+        self.listed.iter_mut().for_each(|listed| listed.push((text.len(), origin)));
     }
 
     /// The marks for a piece of text that will stand below the header of the module in `file`.
@@ -62,6 +76,7 @@ impl<'a> Marks<'a> {
 
     /// Says that the next token is the first of a node with this origin.
     pub fn node(&mut self, text: &mut String, origin: Origin) {
+        self.list(text, origin);
         let Some(mark) = self.mark(origin).filter(|&mark| Some(mark) != self.latest) else {
             return;
         };
@@ -77,6 +92,7 @@ impl<'a> Marks<'a> {
 
     /// Says that the next token is the operator of a node that starts with its left operand.
     pub fn operator(&mut self, text: &mut String, origin: Origin, left: Origin) {
+        self.list(text, origin);
         if self.mark(origin) != self.mark(left) {
             self.next_token(text, origin);
         }

@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Filter;
 use super::needed::{Need, Needed};
 use super::origins::Marks;
 use super::printer::Page;
+use super::{Filter, Origins};
 use crate::decls::{Decls, FnId, FnKind, ModuleId};
+use crate::listing::{Function, Listing};
 use crate::program::Program;
 use crate::ty::Head;
-use crate::{EntitySet, SecondaryMap, Sources, Stage};
+use crate::{EntitySet, SecondaryMap, Stage};
 
 /// The body of a function, in Core or Cfg.
 pub trait Printable {
@@ -19,10 +20,10 @@ pub trait Printable {
     fn mention(&self, needed: &mut Needed);
 
     /// The whole function, with its header.
-    fn print(&self, function: FnId, page: &Page) -> String;
+    fn print(&self, function: FnId, page: &Page) -> Listing;
 }
 
-pub fn program<B: Printable>(program: &Program<B>, filter: &Filter, sources: &Sources) -> String {
+pub fn program<B: Printable>(program: &Program<B>, filter: &Filter, origins: Origins) -> Listing {
     let decls = &*program.decls;
     let is_whole = filter.function.is_none();
     let mut modules = EntitySet::new();
@@ -45,18 +46,17 @@ pub fn program<B: Printable>(program: &Program<B>, filter: &Filter, sources: &So
         decls.adts.iter().filter(|it| needed.has(Need::Head(Head::Adt(it.0)))).collect();
     let type_names: FxHashSet<_> = adts.iter().map(|(_, decl)| decl.name).collect();
     let page_of = |module: ModuleId| {
-        let sources = filter.is_resumable().then_some(sources);
-        let marks = Marks::new(sources).within(decls.modules[module].file);
+        let marks = Marks::new(origins).within(decls.modules[module].file);
         Page { decls, marks, type_names: &type_names }
     };
 
-    let mut items = SecondaryMap::<ModuleId, Vec<String>>::new();
-    let mut declare = |module, print: &dyn Fn(Page) -> String| {
+    let mut items = SecondaryMap::<ModuleId, Vec<Listing>>::new();
+    let mut declare = |module, print: &dyn Fn(Page) -> Listing| {
         items[module]
             .extend((is_whole && modules.contains(module)).then(|| print(page_of(module))));
     };
     for decl in &decls.machine.declarations {
-        declare(decls.entry_module(), &|_| super::surface::machine::site_decl(decl));
+        declare(decls.entry_module(), &|_| super::surface::machine::site_decl(decl).into());
     }
     for (id, decl) in adts {
         declare(decl.module, &|page| page.adt(id));
@@ -71,21 +71,25 @@ pub fn program<B: Printable>(program: &Program<B>, filter: &Filter, sources: &So
     for function in functions {
         let module = decls.functions[function].module;
         items[module].extend(decls.opaques_of(function).map(|id| page_of(module).opaque(id)));
-        items[module].push(match program.body(function) {
+        let mut item = match program.body(function) {
             Some(body) => body.print(function, &page_of(module)),
             None => page_of(module).prototype(function),
-        });
+        };
+        if let Origins::Listed = origins {
+            item.add_function(Function::of(decls, function), 0..item.line_count());
+        }
+        items[module].push(item);
     }
 
     let mut filled: Vec<_> = decls.modules.keys().filter(|&it| !items[it].is_empty()).collect();
     filled.sort_by_key(|&module| decls.module_rank(module));
     let has_headers =
         filter.is_resumable() || is_whole && filled.iter().any(|&it| is_import(decls, it));
-    let mut text = String::new();
+    let mut text = Listing::default();
     for module in filled {
         let header = has_headers.then(|| page_of(module).module(module));
-        append(&mut text, header.as_slice());
-        append(&mut text, &items[module]);
+        append(&mut text, header);
+        append(&mut text, std::mem::take(&mut items[module]));
     }
     text
 }
@@ -113,15 +117,16 @@ fn needed<'a, B: Printable>(
 }
 
 /// A blank line parts two items, unless each is one line and they start with the same word.
-fn append(text: &mut String, items: &[String]) {
+fn append(listing: &mut Listing, items: impl IntoIterator<Item = Listing>) {
     let mut previous = None;
     for item in items {
-        let is_one_line = !item.trim_end().contains('\n');
-        let kind = item.split([' ', '<']).next().filter(|_| is_one_line);
-        if !text.is_empty() && (kind.is_none() || kind != previous) {
-            text.push('\n');
+        let is_one_line = !item.text().trim_end().contains('\n');
+        let kind = item.text().split([' ', '<']).next().filter(|_| is_one_line).map(String::from);
+        if kind.is_some() && kind == previous {
+            listing.append(item);
+        } else {
+            listing.append_apart(item);
         }
-        text.push_str(item);
         previous = kind;
     }
 }

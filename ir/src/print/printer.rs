@@ -10,11 +10,13 @@ use std::fmt::{self, Display};
 
 use rustc_hash::FxHashSet;
 
+use super::Origins;
 use super::names::{Name, Names, is_reserved};
 use super::origins::Marks;
 use crate::core::LabelId;
 use crate::decls::{Callee, Decls, Shape, VariantDecl, VariantId};
 use crate::inline_mlir::InlineMlir;
+use crate::listing::Listing;
 use crate::names::{Speller, separated};
 use crate::prim::{Constant, Prim, Scalar};
 use crate::program::Local;
@@ -83,9 +85,9 @@ impl<'a, B> Printer<'a, B> {
         }
     }
 
-    pub fn finish(mut self) -> String {
+    pub fn finish(mut self) -> Listing {
         self.new_line();
-        self.out
+        self.marks.finish(self.out)
     }
 
     /// Says where the node that starts here came from.
@@ -108,7 +110,7 @@ impl<'a, B> Printer<'a, B> {
             return true;
         }
         let (length, start) = (self.out.len(), self.out.rfind('\n').map_or(0, |end| end + 1));
-        let marks = std::mem::replace(&mut self.marks, Marks::new(None));
+        let marks = std::mem::replace(&mut self.marks, Marks::new(Origins::Dropped));
         self.trial = Some(start);
         print(self);
         let fits = self.out[start..].lines().next().is_none_or(|line| line.len() <= WIDTH);

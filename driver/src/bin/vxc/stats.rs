@@ -48,5 +48,6 @@ fn size(snapshot: &Snapshot) -> Value {
             "statements": program.functions().flat_map(|(_, body)| body.statements()).count(),
         }),
         Ir::Text(_, text) => json!({ "lines": text.lines().count() }),
+        Ir::Listed(_, listing) => json!({ "lines": listing.line_count() }),
     }
 }

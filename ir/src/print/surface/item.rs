@@ -84,6 +84,12 @@ impl Writer {
 
     /// The functions of a trait, and of an impl of one, have no visibility to show.
     fn function(&mut self, function: &Function, has_visibility: bool) {
+        let start = self.text.len();
+        self.function_text(function, has_visibility);
+        self.functions.push(start..self.text.len());
+    }
+
+    fn function_text(&mut self, function: &Function, has_visibility: bool) {
         let Function { name, kind, generics, result, .. } = function;
         self.name_locals(function);
         for error in function.errors.iter().filter(|it| it.is_error()) {

@@ -9,42 +9,51 @@ mod tokens;
 mod types;
 
 use std::fmt::{Display, Write};
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use self::notes::Note;
-use super::Filter;
+use super::{Filter, Origins};
 use crate::decls::{Decls, Def, FnId, Package};
+use crate::listing::{self, Listing};
 use crate::names::ENTRY_PATH;
 use crate::surface::{Function, Ident, Item, LocalId, Module, Program};
-use crate::{EntityRef, PrimaryMap, Sources, Symbol};
+use crate::{EntityRef, PrimaryMap, Symbol};
 
-pub fn surface(program: &Program, filter: &Filter, sources: &Sources) -> String {
+pub fn program(program: &Program, filter: &Filter, origins: Origins) -> Listing {
     let whole = filter.function.is_none();
     let mut ids = (0..).map(FnId::new);
     let mut shown = Vec::new();
     for module in &program.modules {
-        let mut items = Vec::new();
+        let (mut items, mut listed) = (Vec::new(), Vec::new());
         for item in &module.items {
-            let functions = item.functions().iter().zip(&mut ids);
-            let functions: Vec<&Function> = functions
-                .filter(|&(function, id)| whole || is_wanted(program, filter, item, function, id))
-                .map(|(function, _)| &**function)
-                .collect();
+            let mut functions: Vec<&Function> = Vec::new();
+            for (function, id) in item.functions().iter().zip(&mut ids) {
+                if whole || is_wanted(program, filter, item, function, id) {
+                    functions.push(function);
+                    listed.push((item, &**function, id));
+                }
+            }
             items.extend((whole || !functions.is_empty()).then_some((item, functions)));
         }
         let is_listed = filter.library || module.package != Package::Library;
-        shown.extend(if whole { is_listed } else { !items.is_empty() }.then_some((module, items)));
+        shown.extend(
+            if whole { is_listed } else { !items.is_empty() }.then_some((module, items, listed)),
+        );
     }
-    shown.sort_by_key(|(it, _)| {
+    shown.sort_by_key(|(it, ..)| {
         (it.package == Package::Library, path_of(it, program) != ENTRY_PATH)
     });
 
     let has_headers = filter.is_resumable() || shown.len() > 1;
-    let print = |(module, items): (&Module, Vec<(&Item, Vec<&Function>)>)| {
-        let (decls, notes) = (program.decls.clone(), filter.is_resumable().then(Vec::new));
-        let mut out = Writer { decls, notes, ..Writer::default() };
+    let mut all = Listing::default();
+    for (module, items, listed) in shown {
+        let notes = (!matches!(origins, Origins::Dropped)).then(Vec::new);
+        let is_resumable = matches!(origins, Origins::Written(_));
+        let mut out =
+            Writer { decls: program.decls.clone(), notes, is_resumable, ..Writer::default() };
         if has_headers {
             out.text_if(module.package == Package::Library, "library ");
             out.text_if(matches!(module.package, Package::Named(_)), "package ").text("module ");
@@ -58,9 +67,37 @@ pub fn surface(program: &Program, filter: &Filter, sources: &Sources) -> String 
         items
             .iter()
             .for_each(|(item, functions)| _ = out.blank_line().item(item, functions, whole));
-        if out.text.is_empty() { out.text } else { out.finish(module, program, sources) }
-    };
-    shown.into_iter().map(print).collect::<Vec<_>>().join("\n")
+        if out.text.is_empty() {
+            continue;
+        }
+        let lines = out.lines_of_functions();
+        let mut listing = out.finish(module, program, origins);
+        if let Origins::Listed = origins {
+            for ((item, function, id), lines) in listed.into_iter().zip(lines) {
+                listing.add_function(describe(program, module, item, function, id), lines);
+            }
+        }
+        all.append_apart(listing);
+    }
+    all
+}
+
+fn describe(
+    program: &Program,
+    module: &Module,
+    item: &Item,
+    function: &Function,
+    id: FnId,
+) -> listing::Function {
+    if program.decls.functions.is_valid(id) {
+        return listing::Function::of(&program.decls, id);
+    }
+    listing::Function {
+        name: owner_prefix(item) + &function.name.name,
+        written_at: Some(function.name.span),
+        is_library: module.package == Package::Library,
+        lines: 0..0,
+    }
 }
 
 /// The entry module is always `self`, so that renaming its file changes no name.
@@ -80,14 +117,19 @@ fn is_wanted(
     if program.decls.functions.is_valid(id) {
         return filter.shows(&program.decls, id);
     }
+    let wanted = filter.function.as_deref().unwrap_or_default();
+    function.name.name == wanted.strip_prefix(&owner_prefix(item)).unwrap_or(wanted)
+}
+
+/// The `Type::` before the names of an item's functions, until they are declared.
+fn owner_prefix(item: &Item) -> String {
     let mut owner = Writer::default();
     match item {
         Item::Impl(header, _) => owner.ty(&header.self_ty).text("::"),
         Item::Trait(header, _) => owner.name(header.name).text("::"),
         _ => &mut owner,
     };
-    let wanted = filter.function.as_deref().unwrap_or_default();
-    function.name.name == wanted.strip_prefix(&owner.text).unwrap_or(wanted)
+    owner.text
 }
 
 /// Its methods return it, so that a line of output reads as a line of code.
@@ -98,8 +140,11 @@ struct Writer {
     /// What each variable of the current function prints as, from `resolve` on.
     locals: PrimaryMap<LocalId, String>,
     decls: Arc<Decls>,
-    /// With their positions in the text. Only the resumable form has any.
+    /// With their positions in the text. Only the resumable form and a listing have any.
     notes: Option<Vec<(usize, Note)>>,
+    is_resumable: bool,
+    /// The bytes of each function so far.
+    functions: Vec<Range<usize>>,
 }
 
 impl Writer {

@@ -2,11 +2,15 @@
 //!
 //! The printer writes plain Vx, and notes where in it each node starts. The notes are then woven in.
 
+use std::ops::Range;
+
 use super::Writer;
+use crate::listing::Listing;
+use crate::print::Origins;
 use crate::print::origins::Marks;
 use crate::source::FileId;
 use crate::surface::{Module, Program};
-use crate::{Origin, Sources, Span};
+use crate::{Origin, Span};
 
 #[derive(Clone, Copy)]
 pub(super) enum Note {
@@ -28,7 +32,7 @@ impl Writer {
         if let Some(notes) = &mut self.notes {
             // A token has one origin: that of the outermost thing which starts with it.
             let is_taken = matches!(notes.last(), Some(&(at, Note::Node(_) | Note::Span(_))) if at == self.text.len());
-            if !is_taken {
+            if !(is_taken && self.is_resumable) {
                 notes.push((self.text.len(), note));
             }
         }
@@ -40,7 +44,13 @@ impl Writer {
     }
 
     pub(super) fn is_resumable(&self) -> bool {
-        self.notes.is_some()
+        self.is_resumable
+    }
+
+    pub(super) fn lines_of_functions(&self) -> Vec<Range<usize>> {
+        let breaks: Vec<_> = self.text.match_indices('\n').map(|(at, _)| at).collect();
+        let line_of = |byte| breaks.partition_point(|&at| at < byte);
+        self.functions.iter().map(|it| line_of(it.start)..line_of(it.end) + 1).collect()
     }
 
     /// The text of `module`, with its notes.
@@ -48,11 +58,11 @@ impl Writer {
         mut self,
         module: &Module,
         program: &Program,
-        sources: &Sources,
-    ) -> String {
+        origins: Origins,
+    ) -> Listing {
         self.end_line();
-        let Some(notes) = self.notes else { return self.text };
-        let (mut marks, mut woven, mut copied) = (Marks::new(Some(sources)), String::new(), 0);
+        let Some(notes) = self.notes else { return self.text.into() };
+        let (mut marks, mut woven, mut copied) = (Marks::new(origins), String::new(), 0);
         for (at, note) in notes {
             woven.push_str(&self.text[std::mem::replace(&mut copied, at)..at]);
             match note {
@@ -60,7 +70,7 @@ impl Writer {
                 Note::Node(origin) => marks.node(&mut woven, origin),
                 Note::Span(span) => marks.span(&mut woven, span),
                 Note::Operator(origin, left) => marks.operator(&mut woven, origin, left),
-                Note::Home(file) if file == module.file => {}
+                Note::Home(file) if file == module.file || !self.is_resumable => {}
                 Note::Home(file) => {
                     let home = program.modules.iter().find(|it| it.file == file);
                     let home = home.expect("a macro is in a module");
@@ -72,6 +82,6 @@ impl Writer {
                 }
             }
         }
-        woven
+        marks.finish(woven)
     }
 }

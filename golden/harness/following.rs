@@ -1,0 +1,133 @@
+//! Following a line from one state of a program to another.
+
+use std::path::Path;
+
+use libtest_mimic::Trial;
+use vx_ir::print::Filter;
+use vx_ir::{Sources, Stage};
+use vxc::{Listing, Request, Selection, Snapshot};
+
+use crate::programs::{self, Program};
+use crate::stages::{built, pinned, watch};
+use crate::support::{Scratch, trials};
+
+pub fn tests() -> Vec<Trial> {
+    let mut tests = trials![
+        a_source_line_is_found_at_every_stage,
+        a_node_is_told_from_the_others_in_its_line,
+        a_function_is_followed_to_its_lambdas_and_instances,
+    ];
+    let showcase = programs::in_folder("golden/showcase");
+    tests.extend(programs::for_each("following::same_text", showcase, listings_are_the_dumps));
+    tests
+}
+
+/// Every state of one compilation.
+struct Followed {
+    request: Request,
+    states: Vec<(Stage, Listing)>,
+    sources: Sources,
+}
+
+impl Followed {
+    fn new(path: &Path, request: Request) -> Followed {
+        let watched = (0..=request.steps).collect();
+        let (request, mut states) = (Request { watched, follows: true, ..request }, Vec::new());
+        let mut keep = |_, it: Snapshot| states.push((it.stage(), it.listing(&Filter::default())));
+        let outcome = vxc::compile(path, &request, &mut keep);
+        let sources = outcome.sources.clone();
+        built(outcome);
+        Followed { request, states, sources }
+    }
+
+    fn of(source: &str) -> Followed {
+        let scratch = Scratch::with(&[("prog.vx", source)]);
+        Followed::new(&scratch.path("prog.vx"), pinned(&scratch.path("prog.vx")))
+    }
+
+    fn after(&self, pass: &str) -> &Listing {
+        &self.states[self.request.pipeline.find(pass).expect("there is such a pass").end() + 1].1
+    }
+
+    fn source(&self) -> &Listing {
+        &self.states[0].1
+    }
+}
+
+/// The one line that has `text`.
+#[track_caller]
+fn line_with(listing: &Listing, text: &str) -> usize {
+    let found: Vec<_> =
+        listing.text().lines().enumerate().filter(|it| it.1.contains(text)).collect();
+    assert_eq!(found.len(), 1, "`{text}` should be in one line of\n{}", listing.text());
+    found[0].0
+}
+
+#[track_caller]
+fn select(listing: &Listing, text: &str) -> Selection {
+    listing.select(line_with(listing, text))
+}
+
+fn followed<'a>(listing: &'a Listing, selection: &Selection) -> Vec<&'a str> {
+    let lines: Vec<_> = listing.text().lines().collect();
+    listing.follow(selection).into_iter().map(|line| lines[line].trim()).collect()
+}
+
+const MIX: &str = "\
+extern fn mix(a: i32, b: i32) -> i32 {
+    let é = a * b ^ 77;
+    é / 3
+}
+fn main() -> i32 { 0 }
+";
+
+fn listings_are_the_dumps(program: &Program) {
+    let request = pinned(&program.path);
+    let (dumps, _) = watch(&program.path, &request);
+    let states = Followed::new(&program.path, request).states;
+    assert_eq!(states.len(), dumps.len());
+    for ((_, listing), dump) in states.iter().zip(dumps) {
+        assert_eq!(vxc::dump::diff(&dump, listing.text()), "");
+    }
+}
+
+fn a_source_line_is_found_at_every_stage() {
+    let all = Followed::of(MIX);
+    let selection = select(all.source(), "77");
+    for (stage, listing) in all.states.iter().filter(|it| it.0 < Stage::Mlir) {
+        let (constant, lines) = (line_with(listing, "77"), listing.follow(&selection));
+        assert!(lines.contains(&constant), "{stage} lost the line:\n{}", listing.text());
+        assert!(!followed(listing, &selection).iter().any(|line| line.contains("ret")));
+        assert_eq!(all.source().follow(&listing.select(constant)), [1], "from {stage}");
+        let function = listing.function_at(constant).map(|it| &*it.name);
+        assert_eq!(function, (*stage != Stage::Source).then_some("mix"));
+    }
+}
+
+fn a_node_is_told_from_the_others_in_its_line() {
+    let all = Followed::of(MIX);
+    let (cfg, last) = (all.after("to-cfg"), all.after("monomorphize"));
+    let product = select(cfg, "a * b");
+    assert_eq!(followed(last, &product), ["let _0: i32 = a * b"]);
+    assert_eq!(followed(last, &product.widened(&all.sources)).len(), 2);
+    assert_eq!(followed(all.after("parse"), &product), ["let é = a * b ^ 77;"]);
+    let spans: Vec<_> = cfg.spans(line_with(cfg, "a * b")).map(|it| all.sources.text(it)).collect();
+    assert!(spans.contains(&"a * b"), "{spans:?}");
+}
+
+fn a_function_is_followed_to_its_lambdas_and_instances() {
+    let all = Followed::of(
+        "fn twice<T>(x: T) -> (T, T) where T: Copy { let f = || x; (f(), f()) }
+         fn main() -> i32 { twice(1).0 + twice(2u8).1 as i32 }",
+    );
+    let written_at = all.after("parse").functions()[0].written_at;
+    assert_eq!(written_at.map(|span| all.sources.text(span)), Some("twice"));
+    let made = all.after("monomorphize").only(|it| it.written_at == written_at);
+    let names: Vec<_> = made.functions().iter().map(|it| &*it.name).collect();
+    for name in ["twice<i32>", "twice<u8>", "twice::lambda#0<u8>"] {
+        assert!(names.contains(&name), "{names:?}");
+    }
+    assert!(!made.text().contains("fn main"));
+    let last = made.functions().last().expect("there are some");
+    assert_eq!(last.lines.end, made.line_count());
+}
