@@ -19,11 +19,15 @@ use inkwell::context::Context;
 use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use inkwell::llvm_sys::{LLVMDiagnosticSeverity, core};
 use inkwell::module::Module;
-use inkwell::targets::{FileType, TargetMachine};
+use inkwell::targets::FileType;
 use vx_ir::{Diagnostic, Stage};
 use vx_passes::pass::{Pass, Role};
 
+use crate::follow::with_whole_trails;
 use crate::mlir_support::Complaint;
+use crate::print::set_llvm_text_options;
+use crate::read::parse_llvm;
+use crate::target::Target;
 use crate::unit::Form;
 use crate::{Run, Unit};
 
@@ -38,29 +42,44 @@ pub const PASS: Pass<Run> = Pass {
 
 fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
     let Form::Llvm(llvm) = &unit.form else { panic!("`asm` follows `llvm`") };
-    let machine = unit.job.target.machine();
+    let (target, follows) = (&unit.job.target, unit.job.follows);
     let object = llvm.with_dependent(|context, module| {
         first_error(context, || {
-            if unit.job.target.is_gpu {
-                let bytes = emit(&machine, module, FileType::Assembly);
-                return Form::Object {
-                    assembly: Some(String::from_utf8_lossy(&bytes).into_owned()),
-                    bytes,
-                };
+            let has_text = unit.keeps_assembly || target.is_gpu;
+            let mut assembly = (has_text && (follows || !target.is_gpu)).then(|| {
+                set_llvm_text_options();
+                let text = module.to_string();
+                assembly_of(
+                    target,
+                    &if follows { with_whole_trails(&text, &mut unit.trails) } else { text },
+                )
+            });
+            if follows {
+                module.strip_debug_info();
             }
-            // The code generator rewrites the module as it goes, so the text comes from a copy.
-            let text =
-                unit.keeps_assembly.then(|| emit(&machine, &module.clone(), FileType::Assembly));
-            let assembly = text.map(|text| String::from_utf8_lossy(&text).into_owned());
-            Form::Object { bytes: emit(&machine, module, FileType::Object), assembly }
+            let kind = if target.is_gpu { FileType::Assembly } else { FileType::Object };
+            let bytes = emit(target, module, kind);
+            assembly =
+                assembly.or_else(|| has_text.then(|| String::from_utf8_lossy(&bytes).into()));
+            Form::Object { bytes, assembly }
         })
     });
     unit.form = object.map_err(|message| unit.blame(Complaint { message, place: None }))?;
     Ok(())
 }
 
-fn emit(machine: &TargetMachine, module: &Module, kind: FileType) -> Vec<u8> {
-    let buffer = machine.write_to_memory_buffer(module, kind);
+/// The code generator rewrites a module as it goes, so the assembly comes from a copy. That is made
+/// through text: a clone would have each value's uses in another order, and so get other code.
+fn assembly_of(target: &Target, llvm_text: &str) -> String {
+    let context = Context::create();
+    let copy = parse_llvm(&context, llvm_text).unwrap_or_else(|why| panic!("LLVM wrote it: {why}"));
+    // The original has the same errors, and they are reported from there.
+    let bytes = first_error(&context, || emit(target, &copy, FileType::Assembly));
+    String::from_utf8_lossy(&bytes.unwrap_or_default()).into()
+}
+
+fn emit(target: &Target, module: &Module, kind: FileType) -> Vec<u8> {
+    let buffer = target.machine().write_to_memory_buffer(module, kind);
     buffer.expect("each of our targets writes both kinds of file").as_slice().to_vec()
 }
 

@@ -1,7 +1,9 @@
 //! What the units of one program share.
 
+use melior::Context;
+use melior::ir::Location;
 use vx_ir::decls::FnId;
-use vx_ir::{Sources, cfg};
+use vx_ir::{Sources, Span, cfg};
 use vx_passes::pass::Config;
 
 use crate::partition::Partition;
@@ -19,6 +21,9 @@ pub struct Job<'a> {
     pub(crate) functions: Vec<FnId>,
     /// The PTX that the host's code carries.
     pub kernel_code: String,
+    /// Whether [`Unit::listing`](crate::Unit::listing) is to know where its lines came from.
+    pub follows: bool,
+    debug_info: bool,
 }
 
 impl<'a> Job<'a> {
@@ -29,7 +34,10 @@ impl<'a> Job<'a> {
         config: &Config,
     ) -> Result<Job<'a>, String> {
         let partition = Partition::new(program, config.opt_level > 0);
-        Ok(Job::of(program, sources, Target::new(config)?, partition))
+        Ok(Job {
+            debug_info: config.debug_info,
+            ..Job::of(program, sources, Target::new(config)?, partition)
+        })
     }
 
     /// The job for the GPU's part of a program, which is one unit. Its object file is PTX.
@@ -50,7 +58,27 @@ impl<'a> Job<'a> {
     ) -> Job<'a> {
         let functions = program.functions().map(|(function, _)| function).collect();
         let (symbols, kernel_code) = (Symbols::new(program, target.is_gpu), String::new());
-        Job { program, sources, target, symbols, partition, functions, kernel_code }
+        Job {
+            program,
+            sources,
+            target,
+            symbols,
+            partition,
+            functions,
+            kernel_code,
+            follows: false,
+            debug_info: false,
+        }
+    }
+
+    /// Following takes the locations for itself.
+    pub(crate) fn has_debug_info(&self) -> bool {
+        self.debug_info && !self.follows
+    }
+
+    pub(crate) fn location<'c>(&self, context: &'c Context, span: Span) -> Location<'c> {
+        let at = self.sources.position(span);
+        Location::new(context, at.path, at.line as usize, at.column as usize)
     }
 
     /// At least one.

@@ -12,6 +12,7 @@ pub mod lower_mlir;
 pub mod mlir;
 pub mod tensors;
 
+mod follow;
 mod gpu;
 mod gpu_loops;
 mod jit;

@@ -22,9 +22,10 @@ use melior::utility::register_all_llvm_translations;
 use vx_ir::{Diagnostic, Stage};
 use vx_passes::pass::{Pass, Role};
 
-use crate::mlir_support::first_complaint;
+use crate::mlir::debug_info::add_line_tables;
+use crate::mlir_support::{Complaint, first_complaint};
 use crate::unit::{Form, Llvm, Mlir};
-use crate::{Run, Unit};
+use crate::{Run, Unit, follow};
 
 pub const PASS: Pass<Run> = Pass {
     name: "llvm",
@@ -36,6 +37,7 @@ pub const PASS: Pass<Run> = Pass {
 };
 
 fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
+    prepare_line_tables(unit).map_err(|complaint| unit.blame(complaint))?;
     let Form::Mlir(mlir) = &unit.form else { panic!("`llvm` follows `lower-mlir`") };
     register_all_llvm_translations(mlir.borrow_owner());
     let llvm = Llvm::try_new(Context::create(), |context| {
@@ -49,6 +51,21 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
     });
     unit.form = Form::Llvm(llvm);
     unit.adopt_target()
+}
+
+/// The translation drops each location that is in no debugger's scope.
+fn prepare_line_tables(unit: &mut Unit) -> Result<(), Complaint> {
+    let Form::Mlir(mlir) = &mut unit.form else { return Ok(()) };
+    mlir.with_dependent_mut(|context, module| {
+        if unit.job.follows {
+            unit.trails = follow::number_locations(context, module, unit.job.sources);
+            add_line_tables(context, module, "DebugDirectivesOnly")
+        } else if unit.job.has_debug_info() {
+            add_line_tables(context, module, "LineTablesOnly")
+        } else {
+            Ok(())
+        }
+    })
 }
 
 #[allow(unsafe_code, reason = "joins the bindings of MLIR to those of LLVM")]

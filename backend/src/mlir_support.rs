@@ -89,13 +89,17 @@ pub fn insert_text<'c: 'a, 'a>(
     Some(end.operands().map(|value| unsafe { Value::from_raw(value.to_raw()) }).collect())
 }
 
-/// Gives one location to all that is inside `parent`.
 #[allow(unsafe_code, reason = "melior cannot change an operation that it has only lent")]
+pub fn set_location(operation: OperationRef, location: Location) {
+    // SAFETY: both are alive.
+    unsafe { mlir_sys::mlirOperationSetLocation(operation.to_raw(), location.to_raw()) }
+}
+
+/// Gives one location to all that is inside `parent`.
+#[allow(unsafe_code, reason = "melior cannot lend an operation that it owns")]
 pub fn set_locations(parent: &Operation, location: Location) {
     // SAFETY: `parent` is alive, and so is all that is in it.
-    walk(unsafe { OperationRef::from_raw(parent.to_raw()) }, &mut |operation| unsafe {
-        mlir_sys::mlirOperationSetLocation(operation.to_raw(), location.to_raw());
-    });
+    walk(unsafe { OperationRef::from_raw(parent.to_raw()) }, &mut |it| set_location(it, location));
 }
 
 /// The `arith` of `arith.addi`.

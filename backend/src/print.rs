@@ -13,8 +13,10 @@ use melior::ir::Module as MlirModule;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use regex_lite::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
+use vx_ir::listing::{Function, Listing};
 use vx_ir::print::Filter;
 
+use crate::follow::{Line, LlvmReader, MlirReader, assembly_lines};
 use crate::mlir_support::{children, name_of, operations, symbol_of};
 use crate::read::parse_llvm;
 use crate::unit::Form;
@@ -32,33 +34,61 @@ impl Unit<'_> {
     /// is a whole module that `mlir-opt`, `opt` or `clang` accepts.
     pub fn print(&self, filter: &Filter) -> String {
         set_llvm_text_options();
-        if let (Form::Object { assembly, .. }, true) = (&self.form, self.job.target.is_gpu) {
-            return if filter.library {
-                kept(assembly).into()
-            } else {
-                self.excerpt(ptx_items(kept(assembly)), filter)
-            };
-        }
-        let excerpt = || self.excerpt(self.definitions(), filter);
-        match (&self.form, filter.is_resumable()) {
-            (Form::Mlir(mlir), true) => {
+        let is_whole = filter.is_resumable();
+        match &self.form {
+            Form::Mlir(mlir) if is_whole => {
                 let flags = OperationPrintingFlags::new().enable_debug_info(true, false);
                 let module = mlir.borrow_dependent().as_operation();
                 module.to_string_with_flags(flags).expect("MLIR prints ASCII")
             }
-            (Form::Llvm(llvm), true) => llvm.with_dependent(|_, module| settled_text(module)),
-            (Form::Object { assembly, .. }, true) => kept(assembly).to_owned(),
-            (Form::Llvm(_), false) => without_numbers(&excerpt(), &LLVM_NUMBERS),
-            (Form::Object { .. }, false) => without_numbers(&excerpt(), &ASSEMBLY_NUMBERS),
-            (Form::Cfg | Form::Mlir(_), _) => excerpt(),
+            Form::Llvm(llvm) if is_whole => llvm.with_dependent(|_, module| settled_text(module)),
+            Form::Object { assembly, .. }
+                if is_whole || filter.library && self.job.target.is_gpu =>
+            {
+                kept(assembly).to_owned()
+            }
+            _ => self.listing(filter).into_text(),
+        }
+    }
+
+    /// An excerpt. It knows where its lines came from if the job [follows](Job::follows) them.
+    pub fn listing(&self, filter: &Filter) -> Listing {
+        set_llvm_text_options();
+        let plain = |text: &str| text.lines().map(|line| (line.into(), Vec::new())).collect();
+        let unnumbered = |lines: Vec<Line>, numbers: &Regex| {
+            lines
+                .into_iter()
+                .map(|(line, trails)| (without_numbers(&line, numbers), trails))
+                .collect()
+        };
+        match &self.form {
+            Form::Mlir(_) if self.job.follows => {
+                let reader = MlirReader::new(self.job.sources);
+                self.excerpt(self.definitions(), filter, |text| reader.lines(text))
+            }
+            Form::Cfg | Form::Mlir(_) => self.excerpt(self.definitions(), filter, plain),
+            Form::Llvm(llvm) => llvm.with_dependent(|_, module| {
+                let text = module.to_string();
+                let reader = LlvmReader::new(&text, &self.trails);
+                let lines = |text: &str| unnumbered(reader.lines(text), &LLVM_NUMBERS);
+                self.excerpt(llvm_items(module, &text), filter, lines)
+            }),
+            Form::Object { .. } => {
+                let lines =
+                    |text: &str| unnumbered(assembly_lines(text, &self.trails), &ASSEMBLY_NUMBERS);
+                self.excerpt(self.definitions(), filter, lines)
+            }
         }
     }
 
     pub(crate) fn definitions(&self) -> Vec<Item> {
         match &self.form {
             Form::Cfg => Vec::new(),
-            Form::Mlir(mlir) => mlir_items(mlir.borrow_dependent()),
-            Form::Llvm(llvm) => llvm.with_dependent(|_, module| llvm_items(module)),
+            Form::Mlir(mlir) => mlir_items(mlir.borrow_dependent(), self.job.follows),
+            Form::Llvm(llvm) => {
+                llvm.with_dependent(|_, module| llvm_items(module, &module.to_string()))
+            }
+            Form::Object { assembly, .. } if self.job.target.is_gpu => ptx_items(kept(assembly)),
             Form::Object { assembly, .. } => assembly_items(kept(assembly)),
         }
     }
@@ -79,23 +109,53 @@ impl Unit<'_> {
         symbols.filter(|it| !it.starts_with("mlir.")).map(|it| (it, is_shown(it))).collect()
     }
 
-    fn excerpt(&self, items: Vec<Item>, filter: &Filter) -> String {
+    fn excerpt(
+        &self,
+        items: Vec<Item>,
+        filter: &Filter,
+        lines_of: impl Fn(&str) -> Vec<Line>,
+    ) -> Listing {
         let listed = self.functions(&items, filter);
         let functions: FxHashSet<&str> = listed.iter().map(|it| it.0).collect();
         let mut unprinted: FxHashMap<&str, &str> =
             items.iter().map(|item| (&*item.symbol, &*item.text)).collect();
 
-        let mut pending: Vec<_> = listed.iter().rev().filter(|it| it.1).map(|it| it.0).collect();
-        let mut printed = Vec::new();
-        while let Some(word) = pending.pop() {
-            // Most words are not symbols, and the optimiser may have removed a function.
-            let Some(text) = unprinted.remove(word) else { continue };
-            printed.push(text);
-            let words = WORD.find_iter(text).map(|word| word.as_str().trim_matches('"'));
-            let mentioned: Vec<_> = words.filter(|word| !functions.contains(word)).collect();
-            pending.extend(mentioned.into_iter().rev());
+        let mut all = Listing::default();
+        for (index, &(symbol, _)) in listed.iter().enumerate().filter(|(_, it)| it.1) {
+            let (mut pending, mut function) = (vec![symbol], Listing::default());
+            while let Some(word) = pending.pop() {
+                // Most words are not symbols, and the optimiser may have removed a function.
+                let Some(text) = unprinted.remove(word) else { continue };
+                let mut item = Listing::default();
+                lines_of(text.trim_end())
+                    .into_iter()
+                    .for_each(|(line, trails)| item.push_line(&line, trails));
+                let words = WORD.find_iter(item.text()).map(|word| word.as_str().trim_matches('"'));
+                let mentioned = words.filter(|word| !functions.contains(word));
+                let mentioned: Vec<_> =
+                    mentioned.filter_map(|word| unprinted.get_key_value(word)).collect();
+                pending.extend(mentioned.into_iter().rev().map(|(&symbol, _)| symbol));
+                function.append_apart(item);
+            }
+            if function.line_count() > 0 {
+                function.add_function(self.describe(index, symbol), 0..function.line_count());
+                all.append_apart(function);
+            }
         }
-        printed.iter().map(|text| format!("{}\n", text.trim_end())).collect::<Vec<_>>().join("\n")
+        all
+    }
+
+    /// The function that is at `index` in [`Unit::functions`].
+    fn describe(&self, index: usize, symbol: &str) -> Function {
+        if self.dump.is_none() {
+            return Function::of(&self.job.program.decls, self.functions[index]);
+        }
+        Function {
+            name: symbol.into(),
+            written_at: None,
+            is_library: is_in_library(symbol),
+            lines: 0..0,
+        }
     }
 }
 
@@ -151,7 +211,7 @@ pub(crate) fn pattern(text: &str) -> Regex {
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"\n]*"|[\w.]+"#));
 /// Attribute groups and metadata.
 static LLVM_NUMBERS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"("[^"\n]*")| #\d+|, ![\w.]+ !\d+|(!)\d+"#));
+    LazyLock::new(|| pattern(r#"("[^"\n]*")| #\d+|(?:, ![\w.]+| !dbg) !\d+|(!)\d+"#));
 /// The number of the function, in the labels of its blocks, constants and jump tables.
 static ASSEMBLY_NUMBERS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"("(?:[^"\\\n]|\\.)*")|(\.L(?:BB|CPI|JTI))\d+"#));
@@ -165,12 +225,13 @@ fn without_numbers(text: &str, numbers: &Regex) -> String {
     numbers.replace_all(text, kept).into_owned()
 }
 
-fn mlir_items(module: &MlirModule) -> Vec<Item> {
+fn mlir_items(module: &MlirModule, with_locations: bool) -> Vec<Item> {
     let is_function = |item| name_of(item).ends_with(".func");
     let is_declaration = |item| is_function(item) && children(item).next().is_none();
     let definitions = operations(module.body()).filter(|&item| !is_declaration(item));
     let items = definitions.filter_map(|item| {
-        let text = item.to_string_with_flags(OperationPrintingFlags::new().use_local_scope());
+        let flags = OperationPrintingFlags::new().enable_debug_info(with_locations, false);
+        let text = item.to_string_with_flags(flags.use_local_scope());
         let (text, is_function) = (text.expect("MLIR prints ASCII"), is_function(item));
         Some(Item { symbol: symbol_of(item)?.into(), is_function, text })
     });
@@ -178,8 +239,7 @@ fn mlir_items(module: &MlirModule) -> Vec<Item> {
 }
 
 /// Cuts up the text of the module, since LLVM goes over all of it to print any one function.
-fn llvm_items(module: &LlvmModule) -> Vec<Item> {
-    let text = module.to_string();
+fn llvm_items(module: &LlvmModule, text: &str) -> Vec<Item> {
     let globals = text.lines().filter_map(|line| {
         let symbol = WORD.find(line.strip_prefix('@')?)?.as_str().trim_matches('"');
         Some(Item { symbol: symbol.into(), is_function: false, text: line.into() })

@@ -11,6 +11,7 @@ use vx_ir::source::FileId;
 use vx_ir::{Diagnostic, Span};
 
 use crate::Job;
+use crate::follow::Trails;
 use crate::mlir_support::{Complaint, first_complaint};
 
 self_cell! {
@@ -46,6 +47,8 @@ pub struct Unit<'a> {
     /// The dump that it was read from, if it was not built from Cfg.
     pub(crate) dump: Option<FileId>,
     pub(crate) keeps_assembly: bool,
+    /// From `llvm` on, if the job follows lines.
+    pub(crate) trails: Trails,
 }
 
 #[allow(unsafe_code, reason = "the bindings cannot know who owns a context")]
@@ -58,7 +61,15 @@ impl<'a> Unit<'a> {
     pub fn new(job: &'a Job<'a>, index: usize) -> Unit<'a> {
         let functions = &job.partition.units[index];
         let (form, user_blocks) = (Form::Cfg, Vec::new());
-        Unit { job, functions, form, user_blocks, dump: None, keeps_assembly: false }
+        Unit {
+            job,
+            functions,
+            form,
+            user_blocks,
+            dump: None,
+            keeps_assembly: false,
+            trails: Trails::default(),
+        }
     }
 
     /// Call this before `asm` in order to [`print`](Unit::print) after it. The text takes a

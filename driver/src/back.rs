@@ -12,14 +12,14 @@ use vx_ir::{Diagnostic, Sources, Stage, cfg};
 use vx_passes::pass::Cx;
 
 use crate::compile::Runner;
-use crate::{Action, Built, Failure, Ir, Snapshot, Watcher, resume};
+use crate::{Action, Built, Failure, Ir, Listing, Request, Snapshot, Watcher, resume};
 
 struct Back<'a> {
     runner: &'a Runner<'a>,
     job: &'a Job<'a>,
     sources: &'a Sources,
     diagnostics: &'a mut Vec<Diagnostic>,
-    kernel_texts: BTreeMap<usize, String>,
+    kernel_texts: BTreeMap<usize, Listing>,
 }
 
 /// Why a unit got no further, and the error to report if the fault is the user's.
@@ -50,6 +50,7 @@ pub(crate) fn run(
     let job = if program.is_some() { runner.work(steps.start, new_job)? } else { new_job() };
     let mut job = job.map_err(Failure::Setup)?;
     job.kernel_code.clone_from(&ptx);
+    job.follows = runner.request.follows && program.is_some();
     let (job, sources, diagnostics) = (&job, &cx.sources, &mut cx.diagnostics);
     let mut back = Back { runner, job, sources, diagnostics, kernel_texts: texts };
 
@@ -79,7 +80,7 @@ pub(crate) fn run(
 struct Kernels {
     ptx: String,
     /// The text of each state that is watched.
-    texts: BTreeMap<usize, String>,
+    texts: BTreeMap<usize, Listing>,
 }
 
 /// The kernels go through the same passes first, and all the way, since the host's code carries their PTX.
@@ -89,15 +90,16 @@ fn build_kernels(
     first: usize,
     cx: &mut Cx,
 ) -> Result<Kernels, Failure> {
-    let job = &Job::for_gpu(program, &cx.sources, &cx.config).map_err(Failure::Setup)?;
-    let (sources, diagnostics) = (&cx.sources, &mut cx.diagnostics);
+    let mut job = Job::for_gpu(program, &cx.sources, &cx.config).map_err(Failure::Setup)?;
+    job.follows = runner.request.follows;
+    let (job, sources, diagnostics) = (&job, &cx.sources, &mut cx.diagnostics);
     let mut back = Back { runner, job, sources, diagnostics, kernel_texts: BTreeMap::new() };
     let (request, mut unit, mut texts) = (runner.request, Unit::new(job, 0), BTreeMap::new());
     for step in first..request.pipeline.steps.len() {
         back.advance(std::slice::from_mut(&mut unit), step..step + 1)?;
         // A dump that can be resumed is one module, which has the kernels as PTX.
-        if request.watched.contains(&(step + 1)) && !request.filter.is_resumable() {
-            texts.insert(step + 1, unit.print(&request.filter));
+        if request.watched.contains(&(step + 1)) && !is_resumable(request) {
+            texts.insert(step + 1, text_of(&unit, request));
         }
     }
     let ptx = String::from_utf8_lossy(&unit.into_object().unwrap_or_default())
@@ -118,7 +120,7 @@ impl<'a> Back<'a> {
         if !steps.clone().any(is_watched) {
             return self.advance(&mut units, steps).map(|()| units);
         }
-        let wants_one_module = request.filter.is_resumable() && units.len() > 1;
+        let wants_one_module = is_resumable(request) && units.len() > 1;
         for step in steps.clone() {
             let stage = request.pipeline.stage_after(step + 1);
             let mut merged = None;
@@ -180,13 +182,25 @@ impl<'a> Back<'a> {
 
     fn show(&self, units: &[Unit], state: usize, watcher: &mut Watcher) {
         let request = self.runner.request;
-        let mut text: String = units.iter().map(|unit| unit.print(&request.filter)).collect();
-        if let Some(kernels) = self.kernel_texts.get(&state).filter(|it| !it.is_empty()) {
-            text.extend([if text.is_empty() { "" } else { "\n" }, kernels]);
-        }
-        let ir = Ir::Text(request.pipeline.stage_after(state), text);
+        let (stage, mut text) = (request.pipeline.stage_after(state), Listing::default());
+        units.iter().for_each(|unit| text.append(text_of(unit, request)));
+        text.append_apart(self.kernel_texts.get(&state).cloned().unwrap_or_default());
+        let ir = if request.follows {
+            Ir::Listed(stage, text.into())
+        } else {
+            Ir::Text(stage, text.into_text())
+        };
         watcher(state, Snapshot { ir, sources: self.sources.clone() });
     }
+}
+
+/// A listing is always the reading form.
+fn is_resumable(request: &Request) -> bool {
+    request.filter.is_resumable() && !request.follows
+}
+
+fn text_of(unit: &Unit, request: &Request) -> Listing {
+    if request.follows { unit.listing(&request.filter) } else { unit.print(&request.filter).into() }
 }
 
 fn apply(runner: &Runner, step: usize, unit: &mut Unit) -> Result<(), Diagnostic> {

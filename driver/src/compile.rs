@@ -39,7 +39,7 @@ pub struct Request {
     /// What is printed of the back end's states, and which functions the remarks are about.
     pub filter: Filter,
     /// Whether the back end's states know where their lines came from: see [`Snapshot::listing`].
-    /// The objects then carry line tables that only this can read, and have the same instructions.
+    /// It takes the place of `-g`, and changes nothing else that is built.
     pub follows: bool,
     pub verify_each: bool,
     pub timed: bool,

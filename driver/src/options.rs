@@ -18,6 +18,10 @@ pub struct BuildOptions {
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     pub opt_level: Option<u8>,
 
+    /// Add line tables for a debugger, and at -O0 the variables too
+    #[arg(short = 'g')]
+    pub debug_info: bool,
+
     /// Use this many threads; the result is the same for any number [default: all cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -133,6 +137,7 @@ impl BuildOptions {
             cpu: self.cpu.clone().or(recorded.cpu.clone()),
             machine: self.machine.clone().or(recorded.machine.clone()),
             host: self.host.clone().or(recorded.host.clone()),
+            debug_info: self.debug_info || recorded.debug_info,
             fast_math: self.fast_math || recorded.fast_math,
             gpu: self.gpu.clone().or(recorded.gpu.clone()),
             flags: [&recorded.flags[..], &self.flags].concat(),
@@ -155,6 +160,7 @@ impl BuildOptions {
             cpu: self.cpu.clone(),
             gpu: self.gpu.clone(),
             fast_math: self.fast_math,
+            debug_info: self.debug_info,
             trusts_indices: self.trusts_indices(),
             packages: self.package.clone(),
             library_folders: self.std_path.clone(),
@@ -201,6 +207,7 @@ impl BuildOptions {
         let words = [
             Some(format!("-O{}", self.level())),
             self.cpu.as_ref().map(|cpu| format!("--cpu={cpu}")),
+            self.debug_info.then(|| "-g".into()),
             self.fast_math.then(|| "--fast-math".into()),
             self.gpu.as_ref().map(|gpu| format!("--gpu={gpu}")),
             self.trusts_indices().then(|| "-fno-bounds-checks".into()),

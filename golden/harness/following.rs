@@ -5,7 +5,7 @@ use std::path::Path;
 use libtest_mimic::Trial;
 use vx_ir::print::Filter;
 use vx_ir::{Sources, Stage};
-use vxc::{Listing, Request, Selection, Snapshot};
+use vxc::{Built, Listing, Request, Selection, Snapshot};
 
 use crate::programs::{self, Program};
 use crate::stages::{built, pinned, watch};
@@ -16,9 +16,13 @@ pub fn tests() -> Vec<Trial> {
         a_source_line_is_found_at_every_stage,
         a_node_is_told_from_the_others_in_its_line,
         a_function_is_followed_to_its_lambdas_and_instances,
+        inlined_code_is_followed_to_its_own_call,
+        a_line_of_a_region_is_found_in_ptx,
+        a_line_of_an_mlir_block_is_found_in_assembly,
     ];
-    let showcase = programs::in_folder("golden/showcase");
-    tests.extend(programs::for_each("following::same_text", showcase, listings_are_the_dumps));
+    let all =
+        programs::for_each("following::changes_nothing", programs::runnable(), changes_nothing);
+    tests.extend(programs::ignore_all_but(&["fallible", "loops", "row_sums"], all));
     tests
 }
 
@@ -27,6 +31,7 @@ struct Followed {
     request: Request,
     states: Vec<(Stage, Listing)>,
     sources: Sources,
+    built: Built,
 }
 
 impl Followed {
@@ -36,8 +41,7 @@ impl Followed {
         let mut keep = |_, it: Snapshot| states.push((it.stage(), it.listing(&Filter::default())));
         let outcome = vxc::compile(path, &request, &mut keep);
         let sources = outcome.sources.clone();
-        built(outcome);
-        Followed { request, states, sources }
+        Followed { request, states, sources, built: built(outcome) }
     }
 
     fn of(source: &str) -> Followed {
@@ -81,20 +85,23 @@ extern fn mix(a: i32, b: i32) -> i32 {
 fn main() -> i32 { 0 }
 ";
 
-fn listings_are_the_dumps(program: &Program) {
-    let request = pinned(&program.path);
-    let (dumps, _) = watch(&program.path, &request);
-    let states = Followed::new(&program.path, request).states;
+/// The listings are the dumps, down to each instruction, and the objects are the same bytes.
+fn changes_nothing(program: &Program) {
+    let request = program.options().request(&program.path).expect("it is no dump");
+    let (dumps, unfollowed) = watch(&program.path, &request);
+    let Followed { states, built: followed, .. } = Followed::new(&program.path, request);
+    assert!(followed.objects == built(unfollowed).objects, "the objects differ");
     assert_eq!(states.len(), dumps.len());
     for ((_, listing), dump) in states.iter().zip(dumps) {
-        assert_eq!(vxc::dump::diff(&dump, listing.text()), "");
+        let difference = vxc::dump::diff(&dump, listing.text());
+        assert!(difference.is_empty(), "{difference}");
     }
 }
 
 fn a_source_line_is_found_at_every_stage() {
     let all = Followed::of(MIX);
     let selection = select(all.source(), "77");
-    for (stage, listing) in all.states.iter().filter(|it| it.0 < Stage::Mlir) {
+    for (stage, listing) in &all.states {
         let (constant, lines) = (line_with(listing, "77"), listing.follow(&selection));
         assert!(lines.contains(&constant), "{stage} lost the line:\n{}", listing.text());
         assert!(!followed(listing, &selection).iter().any(|line| line.contains("ret")));
@@ -113,6 +120,12 @@ fn a_node_is_told_from_the_others_in_its_line() {
     assert_eq!(followed(all.after("parse"), &product), ["let é = a * b ^ 77;"]);
     let spans: Vec<_> = cfg.spans(line_with(cfg, "a * b")).map(|it| all.sources.text(it)).collect();
     assert!(spans.contains(&"a * b"), "{spans:?}");
+    for (pass, instruction) in [("mlir", "llvm.mul"), ("llvm", " mul "), ("asm", "imull\t%e")] {
+        let lines = followed(all.after(pass), &product);
+        assert!(lines.iter().any(|it| it.contains(instruction)), "{pass}: {lines:?}");
+        assert!(!lines.iter().any(|it| it.contains("xor")), "{pass}: {lines:?}");
+        assert_eq!(followed(cfg, &select(all.after(pass), instruction)), ["let _0: i32 = a * b"]);
+    }
 }
 
 fn a_function_is_followed_to_its_lambdas_and_instances() {
@@ -130,4 +143,64 @@ fn a_function_is_followed_to_its_lambdas_and_instances() {
     assert!(!made.text().contains("fn main"));
     let last = made.functions().last().expect("there are some");
     assert_eq!(last.lines.end, made.line_count());
+}
+
+fn inlined_code_is_followed_to_its_own_call() {
+    let all = Followed::of(
+        "fn scramble(x: i32, key: i32) -> i32 {
+             x ^ key
+         }
+         extern fn both(a: i32, b: i32) -> i32 {
+             let first = scramble(a, 1111);
+             let second = scramble(b, 2222);
+             first * second
+         }",
+    );
+    let (source, assembly) = (all.source(), all.after("asm"));
+    let xors = |text| {
+        let lines = followed(assembly, &select(source, text));
+        lines
+            .into_iter()
+            .filter(|it| it.starts_with("xor"))
+            .map(|it| &it[6..10])
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(xors("1111"), ["1111"]);
+    assert_eq!(xors("2222"), ["2222"]);
+    assert_eq!(xors("x ^ key"), ["1111", "2222"]);
+    assert_eq!(source.follow(&select(assembly, "2222")), [1, 5]);
+}
+
+fn a_line_of_a_region_is_found_in_ptx() {
+    let all = Followed::of(
+        "fn main() {
+           let mut all = Tensor<i32, [64], Memory::HBM>::new();
+           spawn on(Topology::GPU) {
+             for i in 0..64 {
+               all[i] = i ^ 4321;
+             }
+           }
+         }",
+    );
+    let (ptx, selection) = (all.after("asm"), select(all.source(), "4321"));
+    let line = line_with(ptx, ", 4321");
+    assert!(ptx.text().lines().nth(line).is_some_and(|it| it.contains("xor.b32")));
+    assert!(ptx.follow(&selection).contains(&line));
+    assert!(!followed(ptx, &selection).iter().any(|it| it.starts_with("ret")));
+}
+
+fn a_line_of_an_mlir_block_is_found_in_assembly() {
+    let all = Followed::of(
+        r#"extern fn mix(a: i32, b: i32) -> i32 {
+             mlir!(inputs: (%a = a: i32, %b = b: i32), returns: i32, dialects: ["arith"]) {
+               %p = arith.muli %a, %b : i32
+               %q = arith.xori %p, %b : i32
+               macro.yield %q : i32
+             }
+           }"#,
+    );
+    for (pass, instruction) in [("mlir", "arith.xori"), ("llvm", " xor "), ("asm", "xorl")] {
+        let lines = followed(all.after(pass), &select(all.source(), "xori"));
+        assert!(matches!(lines[..], [only] if only.contains(instruction)), "{pass}: {lines:?}");
+    }
 }

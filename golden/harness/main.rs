@@ -7,6 +7,7 @@ mod check_passes;
 mod codes;
 mod command_line;
 mod damage;
+mod debugging;
 mod determinism;
 mod experiments;
 mod following;
@@ -48,6 +49,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     codes::tests,
     command_line::tests,
     damage::tests,
+    debugging::tests,
     determinism::tests,
     experiments::tests,
     following::tests,

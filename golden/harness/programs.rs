@@ -54,6 +54,14 @@ pub fn for_each(kind: &str, programs: Vec<Program>, test: fn(&Program)) -> Vec<T
     programs.into_iter().map(one).collect()
 }
 
+/// Leaves the tests of all other programs to `--ignored`.
+pub fn ignore_all_but(programs: &[&str], tests: Vec<Trial>) -> impl Iterator<Item = Trial> {
+    tests.into_iter().map(|test| {
+        let is_kept = test.name().rsplit("::").next().is_some_and(|it| programs.contains(&it));
+        test.with_ignored_flag(!is_kept)
+    })
+}
+
 /// The text after each `// key: ` in `source`.
 pub fn stated<'a>(source: &'a str, key: &str) -> Vec<&'a str> {
     let marker = format!("// {key}: ");

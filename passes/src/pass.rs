@@ -78,6 +78,8 @@ pub struct Config {
     pub trusts_indices: bool,
     /// `--fast-math`: a chain of matrix products of floats may be bracketed anew.
     pub fast_math: bool,
+    /// `-g`: describe the program to a debugger.
+    pub debug_info: bool,
     /// An LLVM target triple. `None` is this machine's.
     pub triple: Option<String>,
     /// An LLVM CPU name, or `native`. `None` is the baseline of the target.

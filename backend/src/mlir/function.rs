@@ -53,7 +53,8 @@ pub fn define(items: &mut Items, id: FnId) -> Result<(), Diagnostic> {
     // In this order the one assignment to an SSA value is met before its uses.
     let order = body.reverse_postorder();
 
-    items.locate(decl.span);
+    items.debug.iter_mut().for_each(|debug| debug.enter_function(id));
+    items.locate(decl.span.into());
     let (abi, location) = (items.abi(decl.signature), items.build.location);
     items.layouts.check(decl.span)?;
     let params: Vec<_> = abi.params.iter().map(|&ty| (ty, location)).collect();
@@ -75,6 +76,7 @@ pub fn define(items: &mut Items, id: FnId) -> Result<(), Diagnostic> {
         returns: Vec::new(),
     };
     function.house_locals(decl.signature.result, &order)?;
+    function.describe_variables(&order);
     function.create_blocks(&order);
     for block in order {
         function.block(block)?;
@@ -114,7 +116,7 @@ impl<'c> Function<'_, 'c> {
                 (Repr::Scalar(_), _) if self.usage.is_ssa(local) => Home::Register(argument),
                 (Repr::Memory, Some(address)) => Home::Memory(address),
                 _ => {
-                    self.items.locate(decl.origin.span);
+                    self.items.locate(decl.origin);
                     let address = self.allocate(decl.ty);
                     if let Some(value) = argument {
                         self.items.build.store(value, address);
@@ -220,12 +222,12 @@ impl<'c> Function<'_, 'c> {
     fn block(&mut self, id: BlockId) -> Result<(), Diagnostic> {
         let block = &self.body.blocks[id];
         self.items.build.block = self.label(id);
-        for statement in &block.statements {
-            self.items.locate(statement.origin.span);
+        for (index, statement) in block.statements.iter().enumerate() {
+            self.items.locate_in(id, index, statement.origin);
             self.statement(statement)?;
             self.items.layouts.check(statement.origin.span)?;
         }
-        self.items.locate(block.origin.span);
+        self.items.locate_in(id, block.statements.len(), block.origin);
         self.terminator(&block.terminator);
         self.items.layouts.check(block.origin.span)
     }

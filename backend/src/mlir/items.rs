@@ -2,16 +2,18 @@
 
 use melior::Context;
 use melior::ir::attribute::TypeAttribute;
-use melior::ir::{Attribute, BlockLike, Location, Region, Type};
+use melior::ir::{Attribute, BlockLike, Region, Type};
 use rustc_hash::FxHashMap;
 use vx_ir::Lang;
-use vx_ir::Span;
+use vx_ir::cfg::BlockId;
 use vx_ir::decls::{Decls, Def, FnId, FnKind, Linkage};
 use vx_ir::layout::Layouts;
 use vx_ir::prim::Constant;
 use vx_ir::ty::{Signature, Ty};
+use vx_ir::{Origin, Span};
 
 use super::builder::{Attributes, Block, Builder, finish};
+use super::debug_info::DebugInfo;
 use super::inline::InlineBlocks;
 use crate::Job;
 use crate::symbols::Names;
@@ -32,6 +34,7 @@ pub struct Items<'c> {
     pub symbols_by_global: FxHashMap<Ty, String>,
     pub inline_blocks: InlineBlocks<'c>,
     pub has_block_memory: bool,
+    pub debug: Option<DebugInfo<'c>>,
     internal: Attribute<'c>,
 }
 
@@ -58,6 +61,7 @@ impl<'c> Items<'c> {
             symbols_by_global: FxHashMap::default(),
             inline_blocks: InlineBlocks::default(),
             has_block_memory: false,
+            debug: job.has_debug_info().then(|| DebugInfo::new(job, context)),
         }
     }
 
@@ -65,11 +69,19 @@ impl<'c> Items<'c> {
         self.inline_blocks.user_spans
     }
 
-    /// The operations built from now on stand for `span`.
-    pub fn locate(&mut self, span: Span) {
-        let at = self.job.sources.position(span);
-        self.build.location =
-            Location::new(self.build.context, at.path, at.line as usize, at.column as usize);
+    /// The operations built from now on stand for `origin`.
+    pub fn locate(&mut self, origin: Origin) {
+        self.build.location = match &mut self.debug {
+            Some(debug) => debug.location(origin),
+            None if self.job.follows => crate::follow::location(self.build.context, origin),
+            None => self.job.location(self.build.context, origin.span),
+        };
+    }
+
+    /// The same for the statement, or else the terminator, that is at `index` in `block`.
+    pub fn locate_in(&mut self, block: BlockId, index: usize, origin: Origin) {
+        self.debug.iter_mut().for_each(|debug| debug.enter_statement(block, index));
+        self.locate(origin);
     }
 
     /// Makes sure that the module has the symbol of `function`, and tells whether it has it with

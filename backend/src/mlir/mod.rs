@@ -24,6 +24,7 @@ mod abi;
 pub(crate) mod builder;
 mod calls;
 mod constants;
+pub(crate) mod debug_info;
 mod function;
 mod gpu;
 mod halves;
@@ -77,6 +78,7 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
         if target.is_gpu {
             items.add_mailbox();
         }
+        items.debug.take().into_iter().for_each(|debug| debug.finish(items.top_level));
         unit.user_blocks = items.into_user_blocks();
         Ok::<_, Diagnostic>(module)
     })?;
