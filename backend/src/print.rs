@@ -280,20 +280,17 @@ fn assembly_items(text: &str) -> Vec<Item> {
     items
 }
 
-/// The functions of a PTX module. Each definition follows a comment that names it.
+/// The functions of a PTX module. A declaration starts as a definition does, but has no braces.
 fn ptx_items(text: &str) -> Vec<Item> {
-    let item = |rest: &str| {
-        let (symbol, rest) = rest.split_once('\n')?;
-        let (definition, _) = rest.split_once("\n}")?;
-        let lines =
-            definition.lines().filter(|it| !it.trim_start().starts_with("//") && !it.is_empty());
-        let lines =
-            lines.map(|it| format!("{}\n", it.split(" // ").next().unwrap_or(it).trim_end()));
-        Some(Item {
-            symbol: symbol.into(),
-            is_function: true,
-            text: lines.collect::<String>() + "}",
-        })
-    };
-    text.split("// -- Begin function ").skip(1).filter_map(item).collect()
+    static HEADER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:\.\w+ )*\.(?:entry|func)\s+(?:\(.*?\)\s*)?([\w$]+)"));
+    let (mut items, mut open) = (Vec::new(), None);
+    for line in text.lines().filter(|it| !it.trim_start().starts_with("//") && !it.is_empty()) {
+        if let Some(header) = HEADER.captures(line) {
+            open = Some(Item { symbol: header[1].into(), is_function: true, text: String::new() });
+        }
+        open.iter_mut().for_each(|item| item.text.extend([line, "\n"]));
+        items.extend(open.take_if(|_| line == "}"));
+    }
+    items
 }

@@ -161,7 +161,7 @@ fn inlined_code_is_followed_to_its_own_call() {
         let lines = followed(assembly, &select(source, text));
         lines
             .into_iter()
-            .filter(|it| it.starts_with("xor"))
+            .filter(|it| it.starts_with("xorl\t$"))
             .map(|it| &it[6..10])
             .collect::<Vec<_>>()
     };
@@ -183,8 +183,7 @@ fn a_line_of_a_region_is_found_in_ptx() {
          }",
     );
     let (ptx, selection) = (all.after("asm"), select(all.source(), "4321"));
-    let line = line_with(ptx, ", 4321");
-    assert!(ptx.text().lines().nth(line).is_some_and(|it| it.contains("xor.b32")));
+    let line = line_with(ptx, "xor.b32 \t");
     assert!(ptx.follow(&selection).contains(&line));
     assert!(!followed(ptx, &selection).iter().any(|it| it.starts_with("ret")));
 }

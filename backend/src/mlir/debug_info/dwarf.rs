@@ -23,6 +23,7 @@ const LANGUAGE_RUST: u32 = 0x1c;
 const FORWARD_DECLARATION: i64 = 1 << 2;
 const DEFINITION: u64 = 1 << 3;
 const OPTIMISED: u64 = 1 << 4;
+const MAIN: u64 = 1 << 8;
 
 const NONE: MlirAttribute = MlirAttribute { ptr: null() };
 
@@ -86,10 +87,12 @@ impl<'c> Dwarf<'c> {
         name: &str,
         (file, line): Place<'c>,
         result: Option<Attribute<'c>>,
+        is_main: bool,
     ) -> Attribute<'c> {
         let result = result.unwrap_or_else(|| make!(self, mlirLLVMDINullTypeAttrGet())).to_raw();
         let ty = make!(self, mlirLLVMDISubroutineTypeAttrGet(0, 1, &result)).to_raw();
         let flags = DEFINITION | if self.is_optimised { OPTIMISED } else { 0 };
+        let flags = flags | if is_main { MAIN } else { 0 };
         let (id, unit, file, name) =
             (self.identity(), unit.to_raw(), file.to_raw(), self.text(name));
         make!(

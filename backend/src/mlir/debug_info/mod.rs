@@ -14,7 +14,7 @@ use melior::pass::PassManager;
 use melior::utility::{parse_pass_pipeline, register_all_passes};
 use rustc_hash::FxHashSet;
 use vx_ir::cfg::{BlockId, LocalId};
-use vx_ir::decls::FnId;
+use vx_ir::decls::{FnId, Linkage};
 use vx_ir::layout::Layouts;
 use vx_ir::ty::Ty;
 use vx_ir::{EntityRef, Origin, SecondaryMap, Span};
@@ -25,6 +25,7 @@ use self::types::Types;
 use super::builder::{Block, Value};
 use super::function::{Function, Home};
 use crate::Job;
+use crate::symbols::qualified_name;
 use crate::mlir_support::{
     Complaint, first_complaint, name_of, operations, set_location, symbol_of, walk,
 };
@@ -69,11 +70,9 @@ impl<'c> DebugInfo<'c> {
         let (decls, decl) = (&self.job.program.decls, &self.job.program.decls.functions[id]);
         let result = Some(decl.signature.result).filter(|it| ![Ty::VOID, Ty::NEVER].contains(it));
         let result = result.filter(|_| !self.dwarf.is_optimised).map(|ty| self.types.of(ty));
-        // A debugger starts from the function that is called `main`, and that must be the user's.
-        let is_start_up = decl.name == "main" && decls.is_library(decl.module);
-        let name = if is_start_up { "start_up".into() } else { decls.show(id).to_string() };
-        let name = if decls.main == Some(id) { "main" } else { &name };
-        self.dwarf.function(self.unit, name, self.place(decl.span), result)
+        let is_exported = decl.linkage == Linkage::Exported;
+        let name = if is_exported { decl.name.to_string() } else { qualified_name(decls, id) };
+        self.dwarf.function(self.unit, &name, self.place(decl.span), result, decls.main == Some(id))
     }
 
     pub fn enter_function(&mut self, id: FnId) {
@@ -122,7 +121,7 @@ impl<'c> DebugInfo<'c> {
                 });
                 let (path, line) = Complaint::at(location, String::new()).place.unwrap_or_default();
                 let scope =
-                    self.dwarf.function(self.unit, "mlir!", (self.dwarf.file(&path), line), None);
+                    self.dwarf.function(self.unit, "mlir!", (self.dwarf.file(&path), line), None, false);
                 location = Location::fused(self.dwarf.context, &[location], scope);
             }
             set_location(item, location);
