@@ -2,7 +2,7 @@
 //!
 //! | Stage | An origin is |
 //! |---|---|
-//! | MLIR | the name of a location: its trail, spelled in numbers |
+//! | MLIR | the name of a location: its span, spelled in numbers |
 //! | LLVM IR | a line number, which is a place in the unit's [`Trails`] |
 //! | assembly, PTX | the same, in a `.loc` directive |
 //!
@@ -16,9 +16,9 @@ use melior::Context;
 use melior::ir::operation::OperationLike;
 use melior::ir::{AttributeLike, Location, Module};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use vx_ir::listing::{Spot, Trail, trail_of};
+use vx_ir::listing::{Spot, Trail};
 use vx_ir::source::FileId;
-use vx_ir::{EntityRef, Origin, Sources, Span};
+use vx_ir::{EntityRef, Sources, Span};
 
 use crate::mlir_support::{set_location, walk};
 
@@ -39,21 +39,15 @@ impl Trails {
     }
 }
 
-/// `loc("0:12:17 3:40:45")`: the file, start and end of each span in the trail.
-pub(crate) fn location<'c>(context: &'c Context, origin: Origin) -> Location<'c> {
-    let spell =
-        |&Spot { span, .. }: &Spot| format!("{}:{}:{}", span.file.index(), span.start, span.end);
-    let name = trail_of(origin).iter().map(spell).collect::<Vec<_>>().join(" ");
-    Location::name(context, &name, Location::unknown(context))
+/// `loc("0:12:17")`: the file, start and end of the span.
+pub(crate) fn location(context: &Context, Span { file, start, end }: Span) -> Location<'_> {
+    Location::name(context, &format!("{}:{start}:{end}", file.index()), Location::unknown(context))
 }
 
-fn spelled_trail(name: &str) -> Option<Trail> {
-    let spot = |text: &str| {
-        let mut numbers = text.split(':').map(|it| it.parse::<u32>().ok());
-        let (file, start, end) = (numbers.next()??, numbers.next()??, numbers.next()??);
-        Some(Spot::node(Span { file: FileId::new(file as usize), start, end }))
-    };
-    name.split(' ').map(spot).collect()
+fn spelled_span(name: &str) -> Option<Span> {
+    let mut numbers = name.split(':').map(|it| it.parse::<u32>().ok());
+    let (file, start, end) = (numbers.next()??, numbers.next()??, numbers.next()??);
+    Some(Span { file: FileId::new(file as usize), start, end })
 }
 
 /// Reads locations as MLIR prints them. Those in an `mlir!` block are true lines of its file.
@@ -77,7 +71,7 @@ impl<'a> MlirReader<'a> {
     fn trails(&self, location: &str) -> Vec<Trail> {
         let parts: Vec<_> = location.split('"').skip(1).collect();
         let trail = |pair: &[&str]| match pair.get(1)?.strip_prefix(':') {
-            None => spelled_trail(pair[0]),
+            None => Some([Spot::node(spelled_span(pair[0])?)].into()),
             Some(place) => {
                 let (file, line) = (self.files_by_quoted_path.get(pair[0])?, number_at(place)?);
                 (line > 0).then(|| [Spot::line(self.sources, *file, line as u32)].into())

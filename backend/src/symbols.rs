@@ -40,7 +40,7 @@ impl Symbols {
 }
 
 /// `main::Pair<u8, f64>::flip`, `core::cmp::max<i32>`.
-pub fn qualified_name(decls: &Decls, function: FnId) -> String {
+fn qualified_name(decls: &Decls, function: FnId) -> String {
     let module = decls.functions[function].module;
     let name = decls.show(function).to_string();
     if module == decls.entry_module() {

@@ -5,6 +5,7 @@
 mod back;
 pub mod check_passes;
 mod compile;
+pub mod dot;
 pub mod dump;
 mod experiments;
 mod front;

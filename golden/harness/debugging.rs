@@ -125,7 +125,7 @@ fn main() {
     let scratch = Scratch::with(&[("prog.vx", source)]);
     scratch.output("vxc prog.vx -g --verify-each -o prog");
     let said = gdb(&scratch, &["break prog.vx:3", "run", "bt"]);
-    assert_in_order(&said, &["#0  main::ask () at prog.vx:3", "main () at prog.vx:6"]);
+    assert_in_order(&said, &["#0  ask () at prog.vx:3", "main () at prog.vx:6"]);
     let code = |flags| {
         scratch.output(&format!("vxc prog.vx {flags} -o prog"));
         scratch.output("objdump --disassemble prog")

@@ -11,6 +11,7 @@ mod debugging;
 mod determinism;
 mod experiments;
 mod following;
+mod graphs;
 mod interpret;
 mod library;
 mod library_tests;
@@ -53,6 +54,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     determinism::tests,
     experiments::tests,
     following::tests,
+    graphs::tests,
     interpret::tests,
     library::tests,
     library_tests::tests,

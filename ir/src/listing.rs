@@ -41,12 +41,8 @@ impl Spot {
     }
 }
 
-/// Where a node was written, and then each call that it was inlined at, from the innermost out.
+/// Where a node was written, and then each call that LLVM inlined it at, from the innermost out.
 pub type Trail = SmallVec<[Spot; 1]>;
-
-pub fn trail_of(origin: Origin) -> Trail {
-    [Spot::node(origin.span)].into()
-}
 
 /// Inlining only adds to the end of a trail, and the call that it replaces is the part that it
 /// adds. So two trails are of the same code if one is a part of the other.
@@ -115,7 +111,7 @@ impl Listing {
         let (mut listing, mut line, mut counted) = (Listing::from(text), 0, 0);
         for (at, origin) in nodes {
             line += count_breaks(&listing.text[std::mem::replace(&mut counted, at)..at]);
-            listing.add_trail(line, trail_of(origin));
+            listing.add_trail(line, [Spot::node(origin.span)].into());
         }
         listing
     }

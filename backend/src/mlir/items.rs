@@ -73,7 +73,7 @@ impl<'c> Items<'c> {
     pub fn locate(&mut self, origin: Origin) {
         self.build.location = match &mut self.debug {
             Some(debug) => debug.location(origin),
-            None if self.job.follows => crate::follow::location(self.build.context, origin),
+            None if self.job.follows => crate::follow::location(self.build.context, origin.span),
             None => self.job.location(self.build.context, origin.span),
         };
     }

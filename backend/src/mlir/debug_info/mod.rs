@@ -14,7 +14,7 @@ use melior::pass::PassManager;
 use melior::utility::{parse_pass_pipeline, register_all_passes};
 use rustc_hash::FxHashSet;
 use vx_ir::cfg::{BlockId, LocalId};
-use vx_ir::decls::{FnId, Linkage};
+use vx_ir::decls::FnId;
 use vx_ir::layout::Layouts;
 use vx_ir::ty::Ty;
 use vx_ir::{EntityRef, Origin, SecondaryMap, Span};
@@ -25,7 +25,6 @@ use self::types::Types;
 use super::builder::{Block, Value};
 use super::function::{Function, Home};
 use crate::Job;
-use crate::symbols::qualified_name;
 use crate::mlir_support::{
     Complaint, first_complaint, name_of, operations, set_location, symbol_of, walk,
 };
@@ -70,9 +69,17 @@ impl<'c> DebugInfo<'c> {
         let (decls, decl) = (&self.job.program.decls, &self.job.program.decls.functions[id]);
         let result = Some(decl.signature.result).filter(|it| ![Ty::VOID, Ty::NEVER].contains(it));
         let result = result.filter(|_| !self.dwarf.is_optimised).map(|ty| self.types.of(ty));
-        let is_exported = decl.linkage == Linkage::Exported;
-        let name = if is_exported { decl.name.to_string() } else { qualified_name(decls, id) };
-        self.dwarf.function(self.unit, &name, self.place(decl.span), result, decls.main == Some(id))
+        // gdb looks for the place to start under a name with a path, as Rust's has.
+        let is_main = decls.main == Some(id);
+        let name =
+            if is_main { self.job.symbols.of(id).into() } else { decls.show(id).to_string() };
+        self.dwarf.function(self.unit, &name, self.place(self.header(id)), result, is_main)
+    }
+
+    /// C's `main` stands for the program's own, so that `break main` stops at a line of the user's.
+    fn header(&self, id: FnId) -> Span {
+        let decls = &self.job.program.decls;
+        decls.functions[decls.main.filter(|_| self.job.symbols.of(id) == "main").unwrap_or(id)].span
     }
 
     pub fn enter_function(&mut self, id: FnId) {
@@ -97,8 +104,8 @@ impl<'c> DebugInfo<'c> {
     }
 
     fn in_scope(&self, span: Span, function: FnId, mut scope: Attribute<'c>) -> Location<'c> {
-        // A macro of another module wrote it.
-        if span.file != self.job.program.decls.functions[function].span.file {
+        // It was inlined from another module, or a macro of one wrote it.
+        if span.file != self.header(function).file {
             scope = self.dwarf.in_file(scope, self.place(span).0);
         }
         Location::fused(self.dwarf.context, &[self.job.location(self.dwarf.context, span)], scope)
@@ -120,8 +127,13 @@ impl<'c> DebugInfo<'c> {
                         .unwrap_or(location)
                 });
                 let (path, line) = Complaint::at(location, String::new()).place.unwrap_or_default();
-                let scope =
-                    self.dwarf.function(self.unit, "mlir!", (self.dwarf.file(&path), line), None, false);
+                let scope = self.dwarf.function(
+                    self.unit,
+                    "mlir!",
+                    (self.dwarf.file(&path), line),
+                    None,
+                    false,
+                );
                 location = Location::fused(self.dwarf.context, &[location], scope);
             }
             set_location(item, location);
@@ -130,13 +142,8 @@ impl<'c> DebugInfo<'c> {
 }
 
 fn without_scope(location: Location) -> Location {
-    match location {
-        _ if location.is_call_site() => without_scope(location.call_site_caller()),
-        _ if location.is_fused() && location.fused_num_locations() > 0 => {
-            location.fused_location(0)
-        }
-        _ => location,
-    }
+    let is_scoped = location.is_fused() && location.fused_num_locations() > 0;
+    if is_scoped { location.fused_location(0) } else { location }
 }
 
 impl<'c> Function<'_, 'c> {

@@ -168,6 +168,11 @@ pub struct LookOptions {
     #[arg(long, requires = "dump")]
     pub diff: bool,
 
+    /// Dump as Graphviz: the blocks of a Cfg, or the e-graphs of `rewrite` [default: cfg]
+    #[arg(long, value_name = "GRAPH", require_equals = true, num_args = 0..=1, default_missing_value = "cfg")]
+    #[arg(requires = "dump", conflicts_with_all = ["diff", "dump_dir"])]
+    pub dot: Option<Graph>,
+
     /// Print the time spent in each pass, on standard error
     #[arg(long)]
     pub time_passes: bool,
@@ -183,6 +188,12 @@ pub enum Form {
     Llvm,
     Asm,
     Ptx,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Graph {
+    Cfg,
+    Egraph,
 }
 
 impl Cli {

@@ -25,6 +25,9 @@ pub fn dump(file: &Path, mut request: Request, options: &LookOptions) -> Result<
     request.steps = shown.last().map_or(request.start, |last| last.state);
     request.watched = shown.iter().map(|it| it.state).collect();
     request.watched.extend(shown.iter().filter(|_| options.diff).map(|it| it.before));
+    if let Some(graph) = options.dot {
+        return crate::graphs::print(file, request, graph);
+    }
     if let Some(folder) = &options.dump_dir {
         let cannot = |why| Stop::Error(format!("cannot make {}: {why}", quoted(folder)));
         std::fs::create_dir_all(folder).map_err(cannot)?;
@@ -51,12 +54,13 @@ pub fn dump(file: &Path, mut request: Request, options: &LookOptions) -> Result<
         }
     })?;
     match &options.dump_fn {
-        Some(name) if !found_any => Err(Stop::Error(format!(
-            "there is no function `{}` at that point",
-            name.escape_debug()
-        ))),
+        Some(name) if !found_any => Err(no_function(name)),
         _ => failure.map_or(Ok(()), Err),
     }
+}
+
+pub fn no_function(name: &str) -> Stop {
+    Stop::Error(format!("there is no function `{}` at that point", name.escape_debug()))
 }
 
 fn file_name(request: &Request, state: usize, snapshot: &Snapshot) -> String {

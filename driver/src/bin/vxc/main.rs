@@ -4,6 +4,7 @@ mod checking;
 mod cli;
 mod codes;
 mod dumps;
+mod graphs;
 mod json;
 mod report;
 mod stats;
