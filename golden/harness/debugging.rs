@@ -123,9 +123,13 @@ fn main() {
 }
 ";
     let scratch = Scratch::with(&[("prog.vx", source)]);
-    scratch.output("vxc prog.vx -g --verify-each -o prog");
-    let said = gdb(&scratch, &["break prog.vx:3", "run", "bt"]);
-    assert_in_order(&said, &["#0  ask () at prog.vx:3", "main () at prog.vx:6"]);
+    let backtrace = |flags| {
+        scratch.output(&format!("vxc prog.vx -g --verify-each {flags} -o prog"));
+        gdb(&scratch, &["break prog.vx:3", "run", "bt"])
+    };
+    assert_in_order(&backtrace(""), &["main () at prog.vx:3"]);
+    let inlined_by_llvm = backtrace("--disable-pass=inline");
+    assert_in_order(&inlined_by_llvm, &["#0  ask () at prog.vx:3", "main () at prog.vx:6"]);
     let code = |flags| {
         scratch.output(&format!("vxc prog.vx {flags} -o prog"));
         scratch.output("objdump --disassemble prog")
@@ -183,7 +187,9 @@ fn several_units_can_be_debugged_and_are_the_same_bytes() {
         .filter(|it| it.starts_with('#'))
         .skip_while(|it| !it.contains(".vx:"))
         .collect();
-    assert!(ours.len() > 1 && ours.iter().all(|it| it.contains(".vx:")), "{said}");
+    let start =
+        ours.iter().position(|it| it.contains(" main (")).expect("every call is from there");
+    assert!(start > 0 && ours[..=start].iter().all(|it| it.contains(".vx:")), "{said}");
 }
 
 fn runs_with_debug_info(program: &Program) {

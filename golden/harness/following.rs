@@ -16,7 +16,7 @@ pub fn tests() -> Vec<Trial> {
         a_source_line_is_found_at_every_stage,
         a_node_is_told_from_the_others_in_its_line,
         a_function_is_followed_to_its_lambdas_and_instances,
-        inlined_code_is_followed_to_its_own_call,
+        code_that_llvm_inlines_is_followed_to_its_own_call,
         a_line_of_a_region_is_found_in_ptx,
         a_line_of_an_mlir_block_is_found_in_assembly,
     ];
@@ -45,8 +45,15 @@ impl Followed {
     }
 
     fn of(source: &str) -> Followed {
+        Followed::without(&[], source)
+    }
+
+    fn without(passes: &[&str], source: &str) -> Followed {
         let scratch = Scratch::with(&[("prog.vx", source)]);
-        Followed::new(&scratch.path("prog.vx"), pinned(&scratch.path("prog.vx")))
+        let mut request = pinned(&scratch.path("prog.vx"));
+        passes.iter().for_each(|it| request.pipeline.disable(it).expect("it is optional"));
+        request.steps = request.pipeline.steps.len();
+        Followed::new(&scratch.path("prog.vx"), request)
     }
 
     fn after(&self, pass: &str) -> &Listing {
@@ -145,8 +152,9 @@ fn a_function_is_followed_to_its_lambdas_and_instances() {
     assert_eq!(last.lines.end, made.line_count());
 }
 
-fn inlined_code_is_followed_to_its_own_call() {
-    let all = Followed::of(
+fn code_that_llvm_inlines_is_followed_to_its_own_call() {
+    let all = Followed::without(
+        &["inline"],
         "fn scramble(x: i32, key: i32) -> i32 {
              x ^ key
          }

@@ -46,7 +46,7 @@ fn a_cfg_has_its_blocks_and_edges() {
         }";
     let graph = drawn("prog.vxir", source, "--dump-after=to-cfg --dot");
     let objects = list(&graph, "objects");
-    assert_eq!(lines(&objects[0]), ["fn pick(n: i32, c: bool) -> i32"]);
+    assert_eq!(lines(&objects[0]), ["kept fn pick(n: i32, c: bool) -> i32"]);
     assert_eq!(lines(&objects[3]), ["bb2:", "return n"]);
     let block = |end: &Value| lines(&objects[end.as_u64().expect("it is an index") as usize])[0];
     let edge =

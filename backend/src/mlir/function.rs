@@ -53,9 +53,9 @@ pub fn define(items: &mut Items, id: FnId) -> Result<(), Diagnostic> {
     // In this order the one assignment to an SSA value is met before its uses.
     let order = body.reverse_postorder();
 
-    items.debug.iter_mut().for_each(|debug| debug.enter_function(id));
-    items.locate(decl.span.into());
-    let (abi, location) = (items.abi(decl.signature), items.build.location);
+    let header = items.debug.as_mut().map_or(decl.span, |debug| debug.enter_function(id));
+    items.locate(header.into());
+    let (abi, location) = (items.abi(decl.signature, false), items.build.location);
     items.layouts.check(decl.span)?;
     let params: Vec<_> = abi.params.iter().map(|&ty| (ty, location)).collect();
     let region = Region::new();
@@ -94,7 +94,7 @@ impl<'c> Function<'_, 'c> {
         let entry = self.entry;
         let mut arguments = (0..).map(|index| entry.argument(index).ok().map(Value::from));
         let mut next_argument = || arguments.next().flatten().expect("the ABI passes this value");
-        if self.items.repr(result) == Repr::Memory {
+        if self.items.repr(result) == Repr::Memory && self.items.result_parts(result).is_none() {
             let address = next_argument();
             self.result = Some(address);
             for local in self.usage.built_in_result(order) {
@@ -109,6 +109,15 @@ impl<'c> Function<'_, 'c> {
             }
             let repr = self.items.repr(decl.ty);
             self.items.layouts.check(decl.origin.span)?;
+            if let Some(parts) = self.items.parts(decl.ty).filter(|_| self.body.is_param(local)) {
+                self.items.locate(decl.origin);
+                let address = self.allocate(decl.ty);
+                parts
+                    .iter()
+                    .for_each(|part| self.items.build.store_part(next_argument(), address, part));
+                self.homes[local] = Home::Memory(address);
+                continue;
+            }
             let is_passed = self.body.is_param(local) && repr != Repr::Nothing;
             let argument = is_passed.then(&mut next_argument);
             self.homes[local] = match (repr, argument) {
@@ -200,12 +209,20 @@ impl<'c> Function<'_, 'c> {
         let mut edges_into = SecondaryMap::<BlockId, u32>::with_capacity(self.body.blocks.len());
         for terminator in order.iter().map(|&block| &self.body.blocks[block].terminator) {
             // A block needs a label if it is the target of a choice, or of two plain jumps.
-            let weight = if let Terminator::Goto(..) = terminator { 1 } else { 2 };
+            let is_plain = matches!(terminator, Terminator::Goto(_, it) if it.is_empty());
+            let weight = if is_plain { 1 } else { 2 };
             terminator.successors().for_each(|&next| edges_into[next] += weight);
         }
         self.blocks[BlockId::ENTRY] = Some(self.entry);
         for &block in order.iter().filter(|&&block| edges_into[block] > 1) {
-            self.blocks[block] = Some(self.region.append_block(melior::ir::Block::new(&[])));
+            let params = self.body.blocks[block].params.iter().map(|&param| {
+                let Repr::Scalar(ty) = self.items.repr(self.body.locals[param].ty) else {
+                    unreachable!("a block takes only numbers and pointers")
+                };
+                (ty, self.items.build.location)
+            });
+            let params: Vec<_> = params.collect();
+            self.blocks[block] = Some(self.region.append_block(melior::ir::Block::new(&params)));
         }
     }
 
@@ -222,6 +239,10 @@ impl<'c> Function<'_, 'c> {
     fn block(&mut self, id: BlockId) -> Result<(), Diagnostic> {
         let block = &self.body.blocks[id];
         self.items.build.block = self.label(id);
+        for (number, &param) in block.params.iter().enumerate() {
+            let value = self.label(id).argument(number).expect("it was made with these").into();
+            self.write(&param.into(), value, self.body.locals[param].ty, false);
+        }
         for (index, statement) in block.statements.iter().enumerate() {
             self.items.locate_in(id, index, statement.origin);
             self.statement(statement)?;
@@ -234,8 +255,11 @@ impl<'c> Function<'_, 'c> {
 
     fn terminator(&mut self, terminator: &Terminator) {
         match *terminator {
-            Terminator::Goto(next, _) => match self.blocks[next] {
-                Some(label) => self.items.build.jump(label, &[]),
+            Terminator::Goto(next, ref arguments) => match self.blocks[next] {
+                Some(label) => {
+                    let arguments: Vec<_> = arguments.iter().map(|it| self.scalar(it)).collect();
+                    self.items.build.jump(label, &arguments);
+                }
                 None => self.blocks[next] = Some(self.items.build.block),
             },
             Terminator::If(ref condition, yes, no) => {
@@ -273,6 +297,9 @@ impl<'c> Function<'_, 'c> {
             if address != result {
                 self.copy(result, address, ty, false);
             }
+        }
+        if let Some((parts, whole)) = self.items.result_parts(ty).zip(value) {
+            value = Some(self.items.build.pack(whole, &parts));
         }
         let build = &self.items.build;
         let exit = finish(build.start("llvm.return", &[]).add_operands(value.as_slice()));

@@ -82,10 +82,12 @@ impl<'c> DebugInfo<'c> {
         decls.functions[decls.main.filter(|_| self.job.symbols.of(id) == "main").unwrap_or(id)].span
     }
 
-    pub fn enter_function(&mut self, id: FnId) {
+    /// Gives the place that the function itself stands for.
+    pub fn enter_function(&mut self, id: FnId) -> Span {
         self.described.insert(self.job.symbols.of(id));
         self.current = Some((id, self.function(id)));
         self.scopes.clear();
+        self.header(id)
     }
 
     /// `index` counts the block's statements, and then its terminator.

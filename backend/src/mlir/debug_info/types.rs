@@ -4,7 +4,7 @@ use melior::ir::Attribute;
 use rustc_hash::FxHashMap;
 use vx_ir::EntityRef;
 use vx_ir::decls::{AdtId, Decls, VariantId};
-use vx_ir::layout::Layouts;
+use vx_ir::layout::{Layouts, Tag};
 use vx_ir::ty::{Ty, TyKind};
 
 use super::dwarf::Dwarf;
@@ -76,7 +76,12 @@ impl<'c> Types<'c> {
     /// that has fields, all in the same bytes.
     fn variants(&mut self, ty: Ty, adt: AdtId) -> Vec<Attribute<'c>> {
         let (decls, layout) = (self.decls, self.layouts.of(ty));
-        let mut parts = Vec::from_iter(layout.tag.map(|tag| self.field("tag", Ty::prim(tag), 0)));
+        let mut parts = Vec::from_iter(layout.tag.map(|Tag { patterns, first_variant, host }| {
+            // A tag that hides in a variant's spare patterns says how to read it: `None_at_0`.
+            let first = decls.adts[adt].variants[first_variant].name;
+            let name = host.map_or("tag".into(), |_| format!("{first}_at_{}", patterns.first));
+            self.field(&name, Ty::prim(patterns.ty), patterns.offset)
+        }));
         for (index, variant) in decls.adts[adt].variants.values().enumerate() {
             let fields = self.fields(ty, VariantId::new(index));
             if !fields.is_empty() {
