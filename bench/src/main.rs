@@ -1,12 +1,15 @@
 //! Times vxc against rustc on one generated program, written in both languages.
 
+mod explorer;
 mod library;
 mod measure;
+mod picture;
 mod program;
 mod programs;
 mod suites;
 mod template;
 mod tensors;
+mod terminal;
 mod twins;
 
 use std::path::{Path, PathBuf};
@@ -47,7 +50,7 @@ struct Options {
     filter: String,
 
     /// The Vx compiler to time
-    #[arg(long, default_value = "target/release/vxc")]
+    #[arg(long, global = true, default_value = "target/release/vxc")]
     vxc: PathBuf,
 
     /// The C compiler to time
@@ -63,12 +66,17 @@ struct Options {
 enum Action {
     /// Only write the programs, to DIR/modules and DIR/one-file
     Generate { dir: PathBuf },
+    /// Only print an SVG of the explorer's screen
+    Picture(picture::Picture),
 }
 
 fn main() -> ExitCode {
     let options = Options::parse();
     let outcome = match &options.action {
         Some(Action::Generate { dir }) => generate(&options, dir).map(|_lines| ()),
+        Some(Action::Picture(it)) => {
+            it.take(&Bench::explorer_path(&options.vxc)).map(|svg| print!("{svg}"))
+        }
         None => compare(options),
     };
     match outcome {

@@ -31,6 +31,8 @@ pub enum Suite {
     Programs,
     /// Tensor operations against OpenBLAS and NumPy
     Tensors,
+    /// `vx-explore`'s first frame, its answer to a key, and its memory
+    Explorer,
 }
 
 /// Vx integers wrap, and vxc copies no library debug information into an executable.
@@ -80,6 +82,7 @@ impl Bench {
             Suite::Debug => self.debug(),
             Suite::Optimized => self.optimized(),
             Suite::Jobs => self.jobs(),
+            Suite::Explorer => self.explorer(),
             Suite::Hello => self.hello(),
             Suite::Interpreter => self.interpreter(),
             Suite::Library => self.library(),

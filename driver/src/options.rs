@@ -201,6 +201,25 @@ impl BuildOptions {
             == Some(&Flag::NoBoundsChecks)
     }
 
+    /// All of them, as a command line would give them.
+    pub fn command_line(&self) -> Vec<OsString> {
+        let packages = self.package.iter().map(|(name, it)| (format!("--package={name}="), it));
+        let library = self.std_path.iter().map(|it| ("--std-path=".into(), it));
+        let machines = [("--machine=", &self.machine), ("--host=", &self.host)];
+        let machines =
+            machines.into_iter().filter_map(|(option, it)| Some((option.into(), it.as_ref()?)));
+        let with_path = |(option, path): (String, &PathBuf)| {
+            OsString::from_iter([option.as_ref(), path.as_os_str()])
+        };
+        // With no level given, a dump's own holds.
+        let mut words: Vec<String> = self.words();
+        words.retain(|word| self.opt_level.is_some() || !word.starts_with("-O"));
+        words.extend(self.jobs.map(|jobs| format!("-j{jobs}")));
+        words.extend(self.verify_each.then(|| "--verify-each".into()));
+        let paths = packages.chain(library).chain(machines).map(with_path);
+        words.into_iter().map(OsString::from).chain(paths).collect()
+    }
+
     /// Those that can change what is built, as a command line would give them.
     fn words(&self) -> Vec<String> {
         let disabled = Some(&self.disable_pass).filter(|names| !names.is_empty());

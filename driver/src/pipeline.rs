@@ -133,8 +133,12 @@ impl Pipeline {
         self.steps.extend(passes.iter().map(|&pass| Step { group: Some(name), ..pass.into() }));
     }
 
-    /// The steps that a pass's or a group's name stands for.
+    /// The steps that a pass's or a group's name stands for. `rewrite#2` is its second run.
     pub fn find(&self, name: &str) -> Result<std::ops::RangeInclusive<usize>, String> {
+        let is_that_run = |&step: &usize| name.contains('#') && self.exact_label(step + 1) == name;
+        if let Some(step) = (0..self.steps.len()).find(is_that_run) {
+            return Ok(step..=step);
+        }
         let is_meant = |step: &Step| step.pass.name == name || step.group == Some(name);
         if let Some(first) = self.steps.iter().position(is_meant) {
             return Ok(first..=self.steps.iter().rposition(is_meant).unwrap_or(first));

@@ -1,9 +1,11 @@
 //! `vx-explore`: steps through the passes that compile a Vx program.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Parser;
+use vx_explore::Settings;
 use vxc::BuildOptions;
 
 #[global_allocator]
@@ -17,14 +19,19 @@ struct Cli {
     /// The program's entry file
     file: PathBuf,
 
+    /// Arguments for the program, when it is run
+    #[arg(last = true)]
+    args: Vec<OsString>,
+
     #[command(flatten)]
     build: BuildOptions,
 }
 
 fn main() {
     let cli = Cli::parse_from(vxc::arguments());
-    let result =
-        cli.build.request(&cli.file).and_then(|it| vx_explore::terminal::explore(&cli.file, it));
+    let settings =
+        Settings { file: cli.file, build: cli.build, args: cli.args, shows_library: false };
+    let result = vx_explore::terminal::explore(settings);
     if let Err(message) = &result {
         // There is nowhere left to say that this failed.
         _ = writeln!(std::io::stderr(), "error: {message}");

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::text::width;
+use crate::cells::width;
 use crate::viewport::Viewport;
 
 #[derive(Default)]
 pub struct Search {
     /// Its matches are highlighted on every page. Empty when there is no search.
     pub query: String,
-    /// While the query is being typed: where the page was before, as `(top, left)`.
-    pub typing_from: Option<(usize, usize)>,
+    /// While the query is being typed: where the page was before, as `(top, left, cursor)`.
+    pub typing_from: Option<(usize, usize, usize)>,
 }
 
 impl Search {
@@ -26,15 +26,21 @@ impl Search {
             true => Cow::Owned(line.to_ascii_lowercase()),
             false => Cow::Borrowed(line),
         };
+        if !line.contains(&self.query) {
+            return Vec::new();
+        }
         line.match_indices(&self.query).map(|(at, found)| at..at + found.len()).collect()
     }
 
-    /// Goes to the next row that matches, and says whether there was one.
+    /// Goes to the next row that matches, and says whether there was one. While the query is being
+    /// typed, that may be the row that it started from.
     pub fn jump(&self, viewport: &mut Viewport, forwards: bool) -> bool {
-        let found = viewport.rows_from_here(forwards).find_map(|row| {
-            let line = viewport.page.row(row).text;
-            let bytes = self.matches(line).into_iter().next()?;
-            Some((row, width(&line[..bytes.start])..width(&line[..bytes.end])))
+        let here = self.typing_from.map(|it| it.2).filter(|&row| row < viewport.page.row_count());
+        let found = here.into_iter().chain(viewport.rows_from_here(forwards)).find_map(|index| {
+            viewport.page.columns(index).find_map(|row| {
+                let bytes = self.matches(row.text).into_iter().next()?;
+                Some((index, width(&row.text[..bytes.start])..width(&row.text[..bytes.end])))
+            })
         });
         found.map(|(row, columns)| viewport.jump_to(row, columns)).is_some()
     }

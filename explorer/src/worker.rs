@@ -1,161 +1,216 @@
-//! Everything slow: one thread compiles, and another prints and compares what it makes.
+//! Compiles on a thread of its own, and prints the states that the compiler goes through.
+//!
+//! A state is printed as it goes by and then dropped, since holding it would make the next pass
+//! copy the program. Compiling again costs less: the worker goes straight to the state that is being
+//! looked at, and comes back for the others, whose texts say which passes to dim.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use vx_ir::print::Filter;
+use vx_ir::{Fact, Sources, Stage};
 use vxc::{Failure, Outcome, Request, Snapshot};
 
-use crate::{Diff, News, Report, Text};
+use crate::remarks::Remarks;
+use crate::text::Shelf;
+use crate::trace::Complaint;
+use crate::{News, Report, Trace};
 
-/// Printers recurse over expressions, and the parser allows very deep ones.
-const PRINTER_STACK_BYTES: usize = 1 << 30;
+/// Dropping it stops the compiler at the end of the pass that it is in.
+pub struct Worker(Arc<Wishes>);
 
-pub struct Worker {
-    orders: Sender<Order>,
-}
-
-enum Order {
-    /// The program after the next step.
-    Keep(Snapshot),
-    LookAt(usize),
+#[derive(Default)]
+struct Wishes {
+    state: AtomicUsize,
+    is_cancelled: AtomicBool,
 }
 
 impl Worker {
-    /// Starts to compile, and returns once the file has been read, or says why it cannot be.
-    pub fn start(
-        path: &Path,
-        mut request: Request,
-        tell: impl Fn(News) + Clone + Send + 'static,
-    ) -> Result<Worker, String> {
-        request.watched = (0..=request.steps).collect();
-        let (orders, inbox) = mpsc::channel();
-        let printer = Printer { filter: request.filter.clone(), states: Vec::new(), selected: 0 };
-        let tell_too = tell.clone();
-        let deep = thread::Builder::new().stack_size(PRINTER_STACK_BYTES);
-        deep.spawn(move || printer.serve(&inbox, tell_too))
-            .map_err(|why| format!("cannot start a thread: {why}"))?;
-
-        let (started, has_started) = mpsc::channel();
-        let (path, to_printer) = (path.to_owned(), orders.clone());
-        // Here and below, sending fails only when nobody is left to care.
-        thread::spawn(move || {
-            let mut reached = 0;
-            let mut watcher = |_, snapshot| {
-                reached += 1;
-                _ = started.send(Ok(()));
-                _ = to_printer.send(Order::Keep(snapshot));
-            };
-            let compiled = guarded(|| report(vxc::compile(&path, &request, &mut watcher)));
-            let mut report =
-                compiled.unwrap_or_else(|bug| Report { errors: vec![bug], ..Report::default() });
-            if reached == 0 {
-                let why = report.errors.concat();
-                _ = started.send(Err(why.trim_start_matches("error: ").to_owned()));
-            }
-            report.stopped_at = (!report.errors.is_empty()).then_some(reached.min(request.steps));
-            tell(News::Finished(report));
-        });
-        has_started.recv().expect("the thread answers either way").map(|()| Worker { orders })
+    pub fn start(trace: &Trace, state: usize, tell: impl Fn(News) + Send + 'static) -> Worker {
+        let wishes = Arc::new(Wishes { state: state.into(), ..Wishes::default() });
+        let work = Work {
+            path: trace.settings.file.clone(),
+            unprinted: (trace.request.start..=trace.request.steps).collect(),
+            request: trace.request.clone(),
+            wishes: wishes.clone(),
+            tell: Box::new(tell),
+            shelf: Shelf::default(),
+            sources: Sources::default(),
+            is_loaded: false,
+            stopped_at: None,
+        };
+        thread::spawn(move || work.run());
+        Worker(wishes)
     }
 
-    /// Puts this step's text and diff before all other work.
-    pub fn look_at(&self, step: usize) {
-        _ = self.orders.send(Order::LookAt(step));
+    /// Puts this state, and the one before it, before all other work.
+    pub fn look_at(&self, state: usize) {
+        self.0.state.store(state, Relaxed);
     }
 }
 
-fn report(outcome: Outcome) -> Report {
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.0.is_cancelled.store(true, Relaxed);
+    }
+}
+
+struct Work {
+    path: PathBuf,
+    request: Request,
+    wishes: Arc<Wishes>,
+    tell: Box<dyn Fn(News) + Send>,
+    unprinted: BTreeSet<usize>,
+    shelf: Shelf,
+    sources: Sources,
+    is_loaded: bool,
+    stopped_at: Option<usize>,
+}
+
+/// What a watcher unwinds with, to leave a compilation that is of no more use.
+struct Abandoned;
+
+impl Work {
+    fn run(mut self) {
+        let is_front = |&state: &usize| self.request.pipeline.stage_after(state) < Stage::Mlir;
+        let last_front = (0..=self.request.steps).rfind(is_front).unwrap_or(0);
+        let mut has_remarks = last_front <= self.request.start;
+        while !self.wishes.is_cancelled.load(Relaxed) {
+            let wanted = self.wanted().next_back();
+            match (wanted, self.unprinted.first()) {
+                (Some(wanted), _) if wanted > last_front => self.sweep(self.request.steps),
+                (_, Some(&first)) if first <= last_front => self.sweep(last_front),
+                _ if !std::mem::replace(&mut has_remarks, true) => self.gather_remarks(last_front),
+                (_, Some(_)) => self.sweep(self.request.steps),
+                (_, None) => return (self.tell)(News::Finished),
+            }
+        }
+    }
+
+    /// The states that someone is waiting for.
+    fn wanted(&self) -> impl DoubleEndedIterator<Item = usize> {
+        let state = self.wishes.state.load(Relaxed);
+        self.unprinted.range(state.saturating_sub(1)..=state).copied()
+    }
+
+    /// Compiles up to the state `end`, and prints on the way.
+    fn sweep(&mut self, end: usize) {
+        let watched: Vec<usize> = self.unprinted.range(..=end).copied().collect();
+        let request =
+            Request { steps: end, watched, timed: true, follows: true, ..self.request.clone() };
+        let (path, mut reached) = (self.path.clone(), None);
+        let mut watcher = |state, snapshot| {
+            self.watch(state, &snapshot);
+            reached = Some(state);
+        };
+        let compiled =
+            catch_unwind(AssertUnwindSafe(|| vxc::compile(&path, &request, &mut watcher)));
+        let missed = request.watched.iter().copied().find(|&it| Some(it) > reached).unwrap_or(end);
+        let report = match compiled {
+            Ok(outcome) if !self.load(&outcome.sources, true) => return,
+            Ok(outcome) => {
+                let report = report(&outcome, missed);
+                let states = request.start + 1..=report.stopped_at.unwrap_or(end);
+                (self.tell)(News::Timed(states.map(|it| (it, outcome.times[it - 1])).collect()));
+                report
+            }
+            Err(panic) if panic.is::<Abandoned>() => return,
+            // A compiler that is being worked on is the one most worth exploring.
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let error = bug(text.or(panic.downcast_ref().copied()).unwrap_or("a panic"));
+                Report { errors: vec![error], warnings: Vec::new(), stopped_at: Some(missed) }
+            }
+        };
+        // A sweep that ends early knows nothing of an error that one found further on.
+        if report.stopped_at.is_some() || self.stopped_at.is_none() {
+            self.stopped_at = report.stopped_at;
+            self.unprinted.retain(|&state| report.stopped_at.is_none_or(|it| state < it));
+            (self.tell)(News::Reported(report));
+        }
+    }
+
+    fn watch(&mut self, state: usize, snapshot: &Snapshot) {
+        let has_imports = self.request.pipeline.facts_after(state).contains(&Fact::ImportsLoaded);
+        let wanted = self.wanted().next();
+        let is_current = self.load(&snapshot.sources, has_imports);
+        if !is_current
+            || self.wishes.is_cancelled.load(Relaxed)
+            || wanted.is_some_and(|it| it < state)
+        {
+            resume_unwind(Box::new(Abandoned));
+        }
+        // The back end has printed its states already, and is slow to get to them again.
+        let is_cheap = state == self.request.start || snapshot.stage() >= Stage::Mlir;
+        if is_cheap || wanted.is_none_or(|it| it == state) {
+            let text = self.shelf.text(snapshot.stage(), &snapshot.listing(&self.request.filter));
+            self.unprinted.remove(&state);
+            (self.tell)(News::Printed(state, Arc::new(text)));
+        }
+    }
+
+    /// Takes note of the files. If they are not as they were, it gives up and says `false`.
+    fn load(&mut self, sources: &Sources, is_loaded: bool) -> bool {
+        if sources.files().zip(self.sources.files()).any(|(new, old)| new.1.text != old.1.text) {
+            self.wishes.is_cancelled.store(true, Relaxed);
+            (self.tell)(News::Outdated);
+            return false;
+        }
+        let has_more = sources.files().count() > self.sources.files().count();
+        if has_more {
+            self.sources = sources.clone();
+        }
+        if has_more || is_loaded && !self.is_loaded {
+            self.is_loaded |= is_loaded;
+            (self.tell)(News::Loaded(self.sources.clone(), self.is_loaded));
+        }
+        true
+    }
+
+    /// This has a compilation to itself, since explaining takes time that is not the passes' own.
+    fn gather_remarks(&mut self, end: usize) {
+        let remarked = (self.request.start..end).collect();
+        let request = Request { steps: end, remarked, ..self.request.clone() };
+        let compile = || vxc::compile(&self.path, &request, &mut |_, _| {});
+        let Ok(outcome) = catch_unwind(AssertUnwindSafe(compile)) else { return };
+        if self.load(&outcome.sources, true) {
+            let mut by_state = BTreeMap::<usize, Vec<_>>::new();
+            outcome
+                .remarks
+                .into_iter()
+                .for_each(|it| by_state.entry(it.step + 1).or_default().push(it));
+            for (state, remarks) in by_state {
+                (self.tell)(News::Remarked(state, Remarks::new(remarks)));
+            }
+        }
+    }
+}
+
+/// `missed` is the first state that was watched and never came.
+fn report(outcome: &Outcome, missed: usize) -> Report {
     let mut report = Report::default();
     for diagnostic in &outcome.diagnostics {
         let list = if diagnostic.is_error() { &mut report.errors } else { &mut report.warnings };
-        list.push(diagnostic.render(&outcome.sources, false));
+        let text = diagnostic.render(&outcome.sources, false);
+        list.push(Complaint { text, span: Some(diagnostic.span) });
     }
-    match outcome.result {
-        Ok(_) | Err(Failure::Refused { .. }) => {}
-        Err(Failure::Setup(reason)) => report.errors.push(format!("error: {reason}")),
-        Err(Failure::Bug { pass, message, .. }) => {
-            report.errors.push(bug(&format!("`{pass}`: {message}")))
+    report.stopped_at = outcome.result.as_ref().err().map(|failure| match failure {
+        Failure::Refused { step } => missed.min(step + 1),
+        Failure::Setup(reason) => {
+            report.errors.push(Complaint { text: format!("error: {reason}"), span: None });
+            missed
         }
-    }
+        Failure::Bug { step, pass, message } => {
+            report.errors.push(bug(&format!("`{pass}`: {message}")));
+            missed.min(step + 1)
+        }
+    });
     report
 }
 
-fn bug(message: &str) -> String {
-    format!("error: this is a bug in vxc: {message}")
-}
-
-/// Turns a panic into a message: a compiler that is being worked on is the one most worth exploring.
-fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| match panic.downcast::<String>() {
-        Ok(message) => bug(&message),
-        Err(panic) => bug(panic.downcast_ref::<&str>().unwrap_or(&"a panic")),
-    })
-}
-
-struct Printer {
-    filter: Filter,
-    /// One for each step that has run.
-    states: Vec<State>,
-    selected: usize,
-}
-
-enum State {
-    Kept(Snapshot),
-    Printed { text: Arc<Text>, is_compared: bool },
-}
-
-impl Printer {
-    fn serve(mut self, inbox: &Receiver<Order>, tell: impl Fn(News)) {
-        while let Ok(order) = inbox.recv() {
-            self.take(order);
-            loop {
-                inbox.try_iter().for_each(|order| self.take(order));
-                let Some(news) = self.most_urgent_job() else { break };
-                tell(news);
-            }
-        }
-    }
-
-    fn take(&mut self, order: Order) {
-        match order {
-            Order::Keep(snapshot) => self.states.push(State::Kept(snapshot)),
-            Order::LookAt(step) => self.selected = step,
-        }
-    }
-
-    /// The selected step comes first. The others are printed when there is time, nearest first,
-    /// since only their texts tell which passes to dim.
-    fn most_urgent_job(&mut self) -> Option<News> {
-        self.compare(self.selected).or_else(|| {
-            let unprinted = (0..self.states.len()).filter(|&step| self.text(step).is_none());
-            self.print(unprinted.min_by_key(|step| step.abs_diff(self.selected))?)
-        })
-    }
-
-    fn text(&self, step: usize) -> Option<&Arc<Text>> {
-        let State::Printed { text, .. } = self.states.get(step)? else { return None };
-        Some(text)
-    }
-
-    fn print(&mut self, step: usize) -> Option<News> {
-        let State::Kept(snapshot) = &self.states[step] else { return None };
-        let dump = guarded(|| snapshot.print(&self.filter)).unwrap_or_else(|bug| bug);
-        let text = Arc::new(Text::new(snapshot.stage(), &dump));
-        // Most passes change nothing in a given program, and those share one text.
-        let mut printed = (0..self.states.len()).filter_map(|other| self.text(other));
-        let text = printed.find(|other| **other == text).cloned().unwrap_or(text);
-        self.states[step] = State::Printed { text: text.clone(), is_compared: false };
-        Some(News::Printed(step, text))
-    }
-
-    fn compare(&mut self, step: usize) -> Option<News> {
-        let before = self.text(step.checked_sub(1)?)?.clone();
-        let State::Printed { text, is_compared } = self.states.get_mut(step)? else { return None };
-        let is_needed = !std::mem::replace(is_compared, true) && before != *text;
-        is_needed.then(|| News::Compared(step, Diff::new(before, text.clone())))
-    }
+fn bug(message: &str) -> Complaint {
+    Complaint { text: format!("error: this is a bug in vxc: {message}"), span: None }
 }

@@ -1,10 +1,14 @@
 //! What a pass says about its own decisions. `--remarks` and the explorer read the same records.
 
 use crate::Span;
+use crate::cfg::BlockId;
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Remark {
     pub span: Span,
+    /// Many statements can have one span. This says which is meant, in the Cfg that the pass leaves:
+    /// its block, and its index there. The index past the last is the terminator's.
+    pub statement: Option<(BlockId, usize)>,
     pub verdict: Verdict,
     /// One line that stands alone.
     pub message: String,
@@ -55,7 +59,7 @@ pub struct Term {
 impl Remark {
     pub fn new(span: Span, verdict: Verdict, message: impl Into<String>) -> Remark {
         let (notes, chain, classes) = Default::default();
-        Remark { span, verdict, message: message.into(), notes, chain, classes }
+        Remark { span, statement: None, verdict, message: message.into(), notes, chain, classes }
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Remark {

@@ -1,36 +1,49 @@
 //! Draws the state. Nothing here changes it.
 
 mod highlight;
+mod list;
 mod page;
+mod picker;
+mod source;
 mod theme;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
-use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
+use vx_ir::Stage;
 use vx_ir::diagnostic::counted;
 
-use crate::app::{App, Message, Topic, View};
+use crate::app::{App, Message, Topic};
+use crate::cells::printable;
 use crate::keys::{self, key_for};
-use crate::layout::{self, Areas, ListRow};
+use crate::layout::Areas;
+use crate::page::Page;
+use crate::prose;
 
 pub fn draw(frame: &mut Frame, app: &App, has_colour: bool) {
     let areas = app.areas(frame.area().as_size());
     left_and_right(frame, areas.header, pass_and_language(app), status(app));
-    let purpose = Paragraph::new(&*app.trace.steps[app.selected].purpose);
+    let purpose = Paragraph::new(&*app.trace.steps[app.selected()].purpose);
     frame.render_widget(purpose.wrap(Wrap { trim: true }), areas.purpose);
-    frame
-        .render_widget(Block::new().borders(Borders::TOP).border_style(theme::QUIET), areas.titles);
+    rule(frame, areas.titles);
     if !areas.list.is_empty() {
-        list(frame, app, &areas);
+        list::list(frame, app, &areas);
+    }
+    if !areas.source.is_empty() {
+        source::pane(frame, app, &areas);
     }
     main_pane(frame, app, &areas);
+    if !areas.remarks.is_empty() {
+        remarks(frame, app, areas.remarks);
+    }
+    if !areas.origin.is_empty() {
+        source::bar(frame, app, &areas);
+    }
     footer(frame, app, areas.footer);
+    app.picker.iter().for_each(|it| picker::picker(frame, it, &areas));
     if !has_colour {
-        // Left to itself, crossterm would reset bold and reverse wherever it drops a colour.
-        let whole = frame.area();
-        frame.buffer_mut().set_style(whole, Style::new().fg(Color::Reset));
+        theme::remove_colours(frame.buffer_mut());
     }
 }
 
@@ -44,130 +57,189 @@ fn left_and_right(frame: &mut Frame, area: Rect, left: Line, mut right: Vec<Span
     frame.render_widget(Line::from(right).right_aligned(), area);
 }
 
+fn rule(frame: &mut Frame, area: Rect) {
+    frame.render_widget(Block::new().borders(Borders::TOP).border_style(theme::QUIET), area);
+}
+
+fn divider(frame: &mut Frame, areas: &Areas, area: Rect) {
+    frame.render_widget("┬", Rect { x: area.x, ..areas.titles }.intersection(areas.titles));
+    frame.render_widget(Block::new().borders(Borders::LEFT).border_style(theme::QUIET), area);
+}
+
+/// Writes on the rule above a pane.
+fn title(frame: &mut Frame, areas: &Areas, pane: Rect, left: Line, right: Vec<Span>) {
+    // The rule underneath is dim.
+    let undim = |span: Span| {
+        Span::styled(span.content.into_owned(), left.style.not_dim().patch(span.style))
+    };
+    let line = left.spans.iter().cloned().map(undim).collect();
+    left_and_right(frame, Rect { x: pane.x, width: pane.width, ..areas.titles }, line, right);
+}
+
 fn pass_and_language(app: &App) -> Line<'static> {
-    let step = &app.trace.steps[app.selected];
+    let step = &app.trace.steps[app.selected()];
     let mut line = Line::from(Span::styled(step.name, theme::ACCENT));
-    if app.selected > 0 {
-        line += Span::styled(format!("  {}", app.trace.languages(app.selected)), theme::STRONG);
+    if app.selected() > 0 {
+        line += Span::styled(format!("  {}", app.trace.languages(app.selected())), theme::STRONG);
     }
     line.extend(step.ensures.iter().map(|fact| Span::raw(format!(" + {fact}"))));
     line
 }
 
 fn status(app: &App) -> Vec<Span<'static>> {
-    let mut spans = vec![Span::styled(format!("  {}", app.trace.title), theme::QUIET)];
-    let key = key_for(Message::Toggle(Topic::Diagnostics));
-    let count = |all: &[String], noun| format!("  {} ({key})", counted(all.len(), noun));
-    spans.push(match &app.trace.report {
-        None => Span::raw("  compiling…"),
-        Some(it) if !it.errors.is_empty() => Span::styled(count(&it.errors, "error"), theme::ERROR),
-        Some(it) if it.warnings.is_empty() => Span::raw(""),
-        Some(it) => Span::styled(count(&it.warnings, "warning"), theme::WARNING),
-    });
-    spans
-}
-
-fn list(frame: &mut Frame, app: &App, areas: &Areas) {
-    let title = format!(" Pass {}/{} ", app.selected, app.trace.steps.len() - 1);
-    frame
-        .render_widget(Span::styled(title, theme::STRONG.not_dim()), Rect { x: 1, ..areas.titles });
-    frame
-        .render_widget("┬", Rect { x: areas.divider.x, ..areas.titles }.intersection(areas.titles));
-    frame.render_widget(
-        Block::new().borders(Borders::LEFT).border_style(theme::QUIET),
-        areas.divider,
-    );
-
-    let rows = layout::list_rows(&app.trace);
-    page::scrollbar(frame.buffer_mut(), areas.divider, app.list_top, rows.len());
-    for (&row, area) in rows.iter().skip(app.list_top).zip(areas.list.rows()) {
-        let line = match row {
-            ListRow::Heading(stage) => Line::styled(stage.to_string(), theme::ACCENT),
-            ListRow::Step(step) => step_line(app, step),
-        };
-        frame.render_widget(line, area);
-    }
-}
-
-fn step_line(app: &App, step: usize) -> Line<'static> {
-    let (sign, style) = match app.trace.changed(step) {
-        _ if app.trace.stopped_at() == Some(step) => ('✗', theme::ERROR),
-        _ if step > app.trace.last() => (' ', theme::QUIET),
-        Some(true) => ('•', theme::PLAIN),
-        Some(false) => (' ', theme::QUIET),
-        None => (' ', theme::PLAIN),
-    };
-    let (pointer, style) = match step == app.selected {
-        true if app.list_has_focus() => ('>', theme::FOCUSED),
-        true => ('>', theme::STRONG),
-        false => (' ', style),
-    };
-    Line::styled(format!("{pointer}{sign} {}", app.trace.steps[step].name), style)
+    let (trace, key) = (app.newest(), key_for(Message::Toggle(Topic::Diagnostics)));
+    let quiet = |text: String| Span::styled(text, theme::QUIET);
+    let (errors, warnings) = (trace.report.errors.len(), trace.report.warnings.len());
+    let count = |count, noun| format!("  {} ({key})", counted(count, noun));
+    vec![
+        quiet(format!("  {}", trace.settings.file_name())),
+        quiet(format!(" {}", printable(&trace.options()))),
+        quiet(if trace.settings.shows_library { " + library" } else { "" }.into()),
+        match () {
+            _ if errors > 0 => Span::styled(count(errors, "error"), theme::ERROR),
+            _ if app.is_compiling() => Span::raw("  compiling…"),
+            _ if warnings > 0 => Span::styled(count(warnings, "warning"), theme::WARNING),
+            _ => Span::raw(""),
+        },
+    ]
 }
 
 fn main_pane(frame: &mut Frame, app: &App, areas: &Areas) {
     let (viewport, count) = (app.viewport(), app.viewport().page.row_count());
-    let mut place = Vec::new();
-    if app.is_waiting() {
-        frame.render_widget(Span::styled("Working…", theme::QUIET), areas.page);
-    } else if count == 0 {
-        let note = "There is no code here outside the library.";
-        frame.render_widget(Span::styled(note, theme::QUIET), areas.page);
-    } else {
-        page::rows(frame.buffer_mut(), areas.page, viewport, &app.search);
+    if count > 0 {
+        page::rows(frame.buffer_mut(), areas.page, app);
         page::scrollbar(frame.buffer_mut(), areas.scrollbar, viewport.top, count);
-        let changes = viewport.page.changes();
-        if changes.len() > 1 {
-            let here = viewport.mark.unwrap_or(viewport.top);
-            let passed = changes.partition_point(|&row| row <= here).max(1);
-            place.push(Span::styled(
-                format!(" change {passed}/{} ", changes.len()),
-                Style::new().not_dim(),
-            ));
-        }
+    } else if !app.is_stale() {
+        let note = match app.trace.scope() {
+            Some(scope) => {
+                format!(" There is no `{}` after this pass: it is unused, or inlined.", scope.name)
+            }
+            None => " There is no code here outside the library.".into(),
+        };
+        frame.render_widget(
+            Paragraph::new(note).style(theme::QUIET).wrap(Wrap { trim: false }),
+            areas.page,
+        );
     }
-    let titles = Rect { x: areas.page.x, width: areas.page.width, ..areas.titles };
-    left_and_right(frame, titles, page_title(app), place);
+    let (stops, mut place) = (viewport.page.stops(), vec![Span::raw("")]);
+    if app.is_stale() {
+        frame.buffer_mut().set_style(areas.page, theme::QUIET);
+    } else if stops.len() > 1 {
+        let passed = stops.partition_point(|&row| row <= viewport.cursor).max(1);
+        let text = format!(" {} {passed}/{} ", app.stop_noun(), stops.len());
+        place.insert(0, Span::styled(text, theme::PLAIN.not_dim()));
+    }
+    title(frame, areas, areas.page, page_title(app), place);
 }
 
 fn page_title(app: &App) -> Line<'static> {
-    let step = &app.trace.steps[app.selected];
-    let title = match (app.topic(), app.view()) {
+    let (step, page) = (&app.trace.steps[app.selected()], &app.viewport().page);
+    let title = match (app.topic(), page) {
         (Some(Topic::Explanation), _) => format!("About {}", step.name),
         (Some(Topic::Diagnostics), _) => "Errors and warnings".into(),
         (Some(Topic::Help), _) => "Keys".into(),
-        (None, View::Refusal) => format!("Stopped at {}", step.name),
-        (None, _) if app.selected == 0 => "Source".into(),
-        (None, _) if app.wants_diff => "Diff".into(),
-        (None, _) => format!("{} after {}", step.stage, step.name),
+        (Some(Topic::History), _) => {
+            format!(
+                "History of {}",
+                app.follow.as_ref().map_or(String::new(), |it| app.trace.place(it.span))
+            )
+        }
+        (Some(Topic::Remarks), _) => format!("Why: the remarks of {}", step.name),
+        (Some(Topic::Rewrite(_)), _) => "Why: one rewrite".into(),
+        (Some(Topic::Output), _) => {
+            app.run.as_ref().map_or(String::new(), |(job, _)| job.title.clone())
+        }
+        _ if app.is_refused() => format!("Stopped at {}", step.name),
+        _ if app.is_stale() => step.stage.to_string(),
+        (_, Page::Sheet(_)) => "Blocks".into(),
+        (_, Page::Unified(_) | Page::SideBySide(_)) => "Diff".into(),
+        _ if step.stage == Stage::Source => {
+            let file = app.origin().map(|span| app.trace.place(span));
+            file.and_then(|it| Some(it.rsplit_once(':')?.0.into())).unwrap_or("Source".into())
+        }
+        _ => step.stage.to_string(),
     };
     let style = if app.list_has_focus() { theme::STRONG } else { theme::FOCUSED };
     let mut line = Line::from(Span::styled(format!(" {title} "), style));
-    match &step.diff {
-        _ if app.overlay.is_some() => {}
-        Some(diff) if diff.is_all_new() => line += Span::styled(" all new ", theme::ADDED),
-        Some(diff) => {
-            line += Span::styled(format!(" +{} ", diff.added), theme::ADDED);
-            line += Span::styled(format!("-{} ", diff.removed), theme::REMOVED);
-        }
-        None if app.trace.changed(app.selected) == Some(false) => line += Span::raw(" no change "),
-        None => {}
+    if app.overlay.is_some() || app.is_refused() {
+        return line;
     }
-    // The rule underneath is dim.
-    line.spans.iter_mut().for_each(|span| span.style = span.style.not_dim());
+    if let Some(scope) = app.trace.scope().filter(|_| step.stage != Stage::Source) {
+        line += Span::styled(format!(" {} ", scope.name), theme::ACCENT);
+    }
+    if let Some(pin) = &app.pin {
+        let options = Some(&pin.options).filter(|it| **it != app.trace.options());
+        let pass = Some(pin.pass).filter(|&it| it != step.name || options.is_none());
+        let words: Vec<&str> = pass.into_iter().chain(options.map(String::as_str)).collect();
+        line += Span::styled(format!(" against {} ", printable(&words.join(" "))), theme::WARNING);
+    }
+    line.extend(summary(app));
     line
 }
 
+/// How much the page's text differs from the one that it is compared with.
+fn summary(app: &App) -> Vec<Span<'static>> {
+    let (step, note) = (app.selected(), |text| vec![Span::raw(text)]);
+    let is_same = match (&app.pin, &app.trace.steps[step].text) {
+        (Some(pin), Some(text)) => pin.text.spelling == text.spelling,
+        _ => app.trace.changed(step) == Some(false),
+    };
+    match app.viewport().page.diff() {
+        _ if app.is_waiting() => note(" working… "),
+        _ if is_same => note(" no change "),
+        Some(diff) if diff.is_all_new() => vec![Span::styled(" all new ", theme::ADDED)],
+        Some(diff) if diff.changes.is_empty() => note(" only spacing or numbering changed "),
+        Some(diff) => vec![
+            Span::styled(format!(" +{} ", diff.added), theme::ADDED),
+            Span::styled(format!("-{} ", diff.removed), theme::REMOVED),
+        ],
+        None => Vec::new(),
+    }
+}
+
+fn remarks(frame: &mut Frame, app: &App, area: Rect) {
+    let viewport = app.viewport();
+    let indices = if app.is_stale() { Vec::new() } else { app.remarks_at(viewport.cursor) };
+    let sheet =
+        prose::remarks_in_brief(&app.trace, app.selected(), &indices, area.width.saturating_sub(1));
+    rule(frame, area);
+    let is_cut = sheet.rows.len() >= area.height.into();
+    let more = format!(" {} for all ", key_for(Message::Toggle(Topic::Remarks)));
+    let more = Span::styled(if is_cut { more } else { String::new() }, theme::PLAIN.not_dim());
+    let heading = Line::from(Span::styled(" ◆ Why ", theme::REMARK.not_dim()));
+    left_and_right(frame, Rect { height: 1, ..area }, heading, vec![more]);
+    for (row, line) in sheet.rows.iter().zip(area.rows().skip(1)) {
+        let line = Rect { x: line.x + 1, ..line }.intersection(line);
+        page::text(
+            frame.buffer_mut(),
+            line,
+            (row.kind, &row.text),
+            &row.accents,
+            Default::default(),
+            &app.search,
+        );
+    }
+}
+
 fn footer(frame: &mut Frame, app: &App, area: Rect) {
-    let notice = app.notice.iter().map(|notice| Span::styled(notice, theme::WARNING));
-    if app.search.typing_from.is_some() {
-        let prompt = Line::raw(format!("/{}", app.search.query));
+    if app.picker.is_some() {
+        let keys = [
+            ("↑↓".into(), " choose  "),
+            (key_for(Message::Enter), " accept  "),
+            (key_for(Message::Close), " cancel"),
+        ];
+        let spans = keys
+            .into_iter()
+            .flat_map(|(key, label)| [Span::styled(key, theme::ACCENT), label.into()]);
+        frame.render_widget(Line::from_iter(spans), area);
+    } else if app.search.typing_from.is_some() {
+        let prompt = Line::raw(format!("/{}", printable(&app.search.query)));
         let column = prompt.width().min(area.width.saturating_sub(1).into());
         frame.set_cursor_position((column as u16, area.y));
         let hint = if app.notice.is_some() { "no match" } else { "Enter keeps, Esc cancels" };
         left_and_right(frame, area, prompt, vec![Span::styled(hint, theme::QUIET), Span::raw("")]);
-    } else if app.notice.is_some() {
-        frame.render_widget(Line::from_iter(notice), area);
+    } else if let Some(notice) = &app.notice {
+        frame.render_widget(Span::styled(printable(notice), theme::WARNING), area);
     } else {
         frame.render_widget(hints(app, area.width.into()), area);
     }
@@ -178,7 +250,9 @@ fn hints(app: &App, width: usize) -> Line<'static> {
         let label = Span::raw(format!(" {}  ", (binding.hint)(app)?));
         Some([Span::styled(binding.main_keys(), theme::ACCENT), label])
     };
-    let mut hints: Vec<_> = keys::BINDINGS.iter().filter_map(hint).collect();
+    let mut bindings: Vec<_> = keys::bindings().collect();
+    bindings.sort_by_key(|binding| binding.rank);
+    let mut hints: Vec<_> = bindings.into_iter().filter_map(hint).collect();
     // The last label's spaces need no room, and help and quit always stay.
     while hints.len() > 2 && hints.iter().flatten().map(Span::width).sum::<usize>() > width + 2 {
         hints.remove(hints.len() - 3);

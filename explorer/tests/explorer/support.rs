@@ -1,7 +1,8 @@
-//! Hand-made traces, and a user who presses keys and reads the screen.
+//! A user who presses keys and reads the screen.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode};
 use ratatui::Terminal;
@@ -9,127 +10,119 @@ use ratatui::backend::TestBackend;
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::Size;
 use tempfile::TempDir;
-use vx_explore::{App, Diff, Message, News, Report, Step, Text, Trace, draw, message_for};
-use vx_ir::{Fact, Stage};
+use vx_explore::{Answer, App, News, Report, Session, Trace, draw, message_for};
+use vx_ir::Stage;
 
-const SOURCE: &str = "\
-// Counts to three.
-fn main() -> i32 {
-    let mut n = 0;
-    while n < 3 { n += 1; }
-    n
-}";
-const PARSED: &str = "\
-fn main() -> i32 {
-  let mut n = 0;
-  while n < 3 { n += 1; }
-  n
-}";
-const LOOPED: &str = "\
-fn main() -> i32 {
-  let mut n = 0;
-  loop {
-    if n < 3 { n += 1; } else { break }
-  }
-  n
-}";
-const ASSEMBLY: &str = "main:\n\tmovl\t$3, %eax\n\tretq";
-
-const WHILE_EXPLANATION: &str = "\
-Turns `while` into `loop`.
-
-```vx-before
-while ready() { work() }
-```
-```vx-after
-loop { if ready() { work() } else { break } }
-```
-
-This paragraph is wrapped in its file at a width that has nothing
-to do with the pane, so the explorer has to join its lines and wrap them again.
-- An item of a list keeps its marker, and when it is too long for one row the rest
-  hangs under its first word.";
-
-pub const ERROR: &str = "\
-error[E3020]: this `match` has no arm for `Shape::Rect(_, _)`, nor for `Shape::Dot`
- --> count.vx:4:11
-  |
-3 |     let shape = next();
-  |         -----
-4 |     match shape {
-  |           ^^^^^ this can be a `Rect`, and a label this long has to be wrapped
-  |
-  = help: add an arm: `Shape::Rect(_, _) => ...`, or one that matches anything";
-
-/// Seven steps, of which `macros` and `resolve` and `check` change nothing.
-pub fn steps() -> Vec<Step> {
-    let step = |name, stage, explanation: &'static str, dump| Step {
-        text: Some(Arc::new(Text::new(stage, dump))),
-        ..Step::new(name, stage, explanation.lines().collect())
-    };
-    vec![
-        step("source", Stage::Source, "The program as it was written.", SOURCE),
-        step("parse", Stage::Surface, "Reads the text.", PARSED),
-        step("macros", Stage::Surface, "Expands macros.", PARSED),
-        Step {
-            requires: &[Fact::NoMacros],
-            ensures: &[Fact::NoWhile],
-            ..step("while", Stage::Surface, WHILE_EXPLANATION, LOOPED)
-        },
-        step("resolve", Stage::Surface, "Finds what names mean.", LOOPED),
-        step("check", Stage::Surface, "Checks each `match`.", LOOPED),
-        step("asm", Stage::Assembly, "Writes assembly.", ASSEMBLY),
-    ]
-}
-
-/// One step for each dump, all at one stage.
-pub fn steps_of(dumps: &[&str]) -> Vec<Step> {
-    let step = |(index, dump): (usize, &&str)| Step {
-        text: Some(Arc::new(Text::new(Stage::Source, dump))),
-        ..Step::new(format!("pass-{index}").leak(), Stage::Source, Vec::new())
-    };
-    dumps.iter().enumerate().map(step).collect()
-}
-
-/// `line 1` to `line COUNT`.
-pub fn numbered(count: usize) -> String {
-    (1..=count).map(|number| format!("line {number};\n")).collect()
-}
+use crate::traces::Script;
 
 pub struct User {
-    pub app: App,
+    explorer: Explorer,
     size: Size,
 }
 
+enum Explorer {
+    /// It hears only what the test tells it.
+    Scripted(Box<App>),
+    Real(Box<Session>, Receiver<Answer>),
+}
+
 impl User {
-    pub fn new(trace: Trace) -> User {
+    /// Before the compiler has said anything.
+    pub fn waiting_on(trace: Trace) -> User {
         let size = Size::new(80, 24);
-        User { app: App::new(trace, size), size }
+        User { explorer: Explorer::Scripted(Box::new(App::new(trace, size))), size }
     }
 
-    /// Before the compiler has finished, and with no diff ready.
-    pub fn waiting_on(steps: Vec<Step>) -> User {
-        User::new(Trace { title: "count.vx -O2".into(), steps, report: None })
-    }
-
-    pub fn after(mut steps: Vec<Step>, report: Report) -> User {
-        let reached = report.stopped_at.unwrap_or(steps.len());
-        steps[reached..].iter_mut().for_each(|step| step.text = None);
-        let texts: Vec<_> = steps.iter().map_while(|step| step.text.clone()).collect();
-        let mut user = User::waiting_on(steps);
-        for (before, pair) in texts.windows(2).enumerate().filter(|(_, pair)| pair[0] != pair[1]) {
-            user.app.learn(News::Compared(before + 1, Diff::new(pair[0].clone(), pair[1].clone())));
-        }
-        user.app.learn(News::Finished(report));
+    pub fn after(Script { trace, news }: Script, report: Report) -> User {
+        let (mut user, end) = (User::waiting_on(trace), report.stopped_at.unwrap_or(usize::MAX));
+        let reached =
+            news.into_iter().filter(|it| !matches!(it, News::Printed(state, _) if *state >= end));
+        reached.chain([News::Reported(report), News::Finished]).for_each(|it| _ = user.learns(it));
         user
     }
 
-    pub fn exploring(steps: Vec<Step>) -> User {
-        User::after(steps, Report::default())
+    /// At the start of [`Script::counting`].
+    pub fn exploring() -> User {
+        User::after(Script::counting(), Report::default())
+    }
+
+    pub fn reading(dumps: &[&str]) -> User {
+        User::after(Script::of(Stage::Source, dumps), Report::default())
+    }
+
+    /// With the real compiler, once that has finished.
+    pub fn compiling(trace: Trace) -> User {
+        let (size, (sender, answers)) = (Size::new(150, 60), mpsc::channel());
+        let session = Session::start(App::new(trace, size), move |answer| _ = sender.send(answer));
+        let mut user = User { explorer: Explorer::Real(Box::new(session), answers), size };
+        user.waits();
+        user
+    }
+
+    pub fn app(&self) -> &App {
+        match &self.explorer {
+            Explorer::Scripted(app) => app,
+            Explorer::Real(session, _) => &session.app,
+        }
+    }
+
+    pub fn learns(&mut self, news: News) -> &mut User {
+        let Explorer::Scripted(app) = &mut self.explorer else { panic!("it has a compiler") };
+        app.learn(news);
+        self
+    }
+
+    /// Until all that was saved is compiled, and what is to be shown is there.
+    pub fn waits(&mut self) -> &mut User {
+        self.waits_until(|user| !user.app().is_compiling() && !user.app().is_waiting())
+    }
+
+    pub fn waits_for(&mut self, text: &str) -> &mut User {
+        self.waits_until(|user| user.row_of(text).is_some())
+    }
+
+    fn waits_until(&mut self, holds: impl Fn(&User) -> bool) -> &mut User {
+        if let Explorer::Real(session, _) = &mut self.explorer {
+            session.look_at_files();
+        }
+        while !holds(self) {
+            let Explorer::Real(session, answers) = &mut self.explorer else {
+                panic!("nobody answers")
+            };
+            let Ok(answer) = answers.recv_timeout(Duration::from_secs(120)) else {
+                panic!("the screen stayed at\n{}", self.screen());
+            };
+            session.hear(answer);
+        }
+        self
     }
 
     pub fn does(&mut self, event: Event) -> &mut User {
-        message_for(&event, &self.app).into_iter().for_each(|message| self.app.update(message));
+        match (message_for(&event, self.app()), &mut self.explorer) {
+            (Some(message), Explorer::Scripted(app)) => app.update(message),
+            (Some(message), Explorer::Real(session, _)) => session.update(message),
+            (None, _) => {}
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn goes_to(&mut self, pass: &str) -> &mut User {
+        assert_eq!(self.types(&format!("p{pass}\n")).pass(), pass);
+        self
+    }
+
+    /// The row of the text at which the cursor is.
+    pub fn selected_row(&self) -> String {
+        let screen = self.screen();
+        let mut rows =
+            screen.lines().filter_map(|row| Some(row.split_once("│>").or(row.split_once("┃>"))?.1));
+        rows.next().unwrap_or_else(|| panic!("no cursor on\n{screen}")).into()
+    }
+
+    #[track_caller]
+    pub fn is_at(&mut self, text: &str) -> &mut User {
+        assert!(self.selected_row().contains(text), "not at {text:?} on\n{}", self.screen());
         self
     }
 
@@ -148,17 +141,16 @@ impl User {
 
     pub fn resizes(&mut self, width: u16, height: u16) -> &mut User {
         self.size = Size::new(width, height);
-        self.app.update(Message::Resize(self.size));
-        self
+        self.does(Event::Resize(width, height))
     }
 
     pub fn pass(&self) -> &'static str {
-        self.app.trace().steps[self.app.selected()].name
+        self.app().trace().steps[self.app().selected()].name
     }
 
     fn draw(&self, has_colour: bool) -> TestBackend {
         let Ok(mut terminal) = Terminal::new(TestBackend::new(self.size.width, self.size.height));
-        let Ok(_) = terminal.draw(|frame| draw(frame, &self.app, has_colour));
+        let Ok(_) = terminal.draw(|frame| draw(frame, self.app(), has_colour));
         terminal.backend().clone()
     }
 

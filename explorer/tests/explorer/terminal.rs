@@ -7,7 +7,13 @@ use std::process::{Child, Command, ExitStatus};
 use pty_process::blocking::Pty;
 use signal_hook::consts::{SIGHUP, SIGTERM};
 
+use self::driver::Terminal;
 use crate::support::file_of;
+
+/// The benchmark's.
+#[allow(dead_code, reason = "nothing is timed here")]
+#[path = "../../../bench/src/terminal.rs"]
+mod driver;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_vx-explore");
 const LEAVE_ALTERNATE_SCREEN: &str = "\x1b[?1049l";
@@ -56,6 +62,39 @@ fn a_signal_restores_the_terminal_and_still_kills() {
         });
         assert_eq!(status.signal(), Some(signal));
     }
+}
+
+#[test]
+fn a_student_steps_edits_and_runs() -> std::io::Result<()> {
+    let (folder, path) = file_of("// A comment.\nfn main() {\n    println!(\"{}\", 6 * 7);\n}\n");
+    // It asks for the new number, so it has to have the keyboard, and edits the line that it is given.
+    let editor = folder.path().join("editor.sh");
+    std::fs::write(
+        &editor,
+        "printf 'number?\\033[?2026l'; read n; sed -i \"${1#+}s/7/$n/\" \"$2\"",
+    )?;
+    let command = pty_process::blocking::Command::new(BINARY).arg(&path).arg("-O0");
+    let mut terminal =
+        Terminal::start(command.env("EDITOR", format!("sh {}", vxc::quote(editor))), (80, 24))?;
+    let steps = [
+        ("", "fn main() {"),
+        ("pinfer\r/7i32\r", "from prog.vx:3"),
+        ("e", "number?"),
+        ("11\n", "6i32 * 11i32"),
+        ("r", "\n 66"),
+    ];
+    for (keys, shown) in steps {
+        if !keys.is_empty() {
+            terminal.press(keys)?;
+        }
+        terminal.next(|screen| screen.contents().contains(shown))?;
+        terminal.settle()?;
+    }
+    assert!(terminal.screen().alternate_screen());
+    terminal.press("q")?;
+    terminal.next(|screen| !screen.alternate_screen())?;
+    assert!(terminal.child.wait()?.success());
+    Ok(())
 }
 
 #[test]

@@ -25,10 +25,10 @@ use self::types::Types;
 use super::builder::{Block, Value};
 use super::function::{Function, Home};
 use crate::Job;
-use crate::symbols::qualified_name;
 use crate::mlir_support::{
     Complaint, first_complaint, name_of, operations, set_location, symbol_of, walk,
 };
+use crate::symbols::qualified_name;
 
 /// What one unit has told a debugger so far.
 pub struct DebugInfo<'c> {
@@ -120,8 +120,13 @@ impl<'c> DebugInfo<'c> {
                         .unwrap_or(location)
                 });
                 let (path, line) = Complaint::at(location, String::new()).place.unwrap_or_default();
-                let scope =
-                    self.dwarf.function(self.unit, "mlir!", (self.dwarf.file(&path), line), None, false);
+                let scope = self.dwarf.function(
+                    self.unit,
+                    "mlir!",
+                    (self.dwarf.file(&path), line),
+                    None,
+                    false,
+                );
                 location = Location::fused(self.dwarf.context, &[location], scope);
             }
             set_location(item, location);

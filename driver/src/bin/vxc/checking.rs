@@ -72,6 +72,12 @@ pub fn check_passes(file: &Path, mut request: Request, cli: &Cli) -> Result<u8, 
     for (pass, reason) in &checks.not_checked {
         report::to_stderr(&format!("note: not checked after `{pass}`{later}: {reason}\n"));
     }
+    if cli.checks.list_checked && matches!(checks.verdict, Verdict::Agreed(_)) {
+        let passes = separated(", ", checks.checked.iter());
+        report::to_stderr(&format!(
+            "note: the program does the same after each of these passes: {passes}\n"
+        ));
+    }
     match checks.verdict {
         Verdict::Agreed(Ending::Exited(status)) => Ok(status),
         Verdict::Agreed(_) => std::process::abort(),

@@ -124,6 +124,10 @@ pub struct CheckOptions {
     #[arg(long, group = "interpreting")]
     pub check_passes: bool,
 
+    /// With --check-passes, also name the passes after which the program did the same
+    #[arg(long, requires = "check_passes")]
+    pub list_checked: bool,
+
     /// Give up interpreting after so many steps [default: none, or 100000000 with --check-passes]
     #[arg(long, value_name = "N", requires = "interpreting")]
     pub max_steps: Option<u64>,

@@ -156,7 +156,7 @@ impl Flow<'_, '_> {
         self.decls.is_view(self.body.locals[place.local].ty)
     }
 
-    fn name(&self, place: &Place) -> String {
+    pub(super) fn name(&self, place: &Place) -> String {
         match self.body.locals[place.local].name {
             Some(_) => describe(place, self.body, self.decls),
             None if self.is_closure(place) => "a closure that captures something".into(),

@@ -1,5 +1,7 @@
 //! Follows loans through one function.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use vx_ir::cfg::{BlockId, Body, LocalId, Operand, Place, Rvalue, Statement, Terminator};
 use vx_ir::decls::{AdtKind, Decls, FnId};
@@ -41,6 +43,8 @@ pub struct Flow<'a, 's> {
     /// With the loan that each is about. A later visit of a block knows more, so the first will do.
     pub errors: Vec<(u32, Diagnostic)>,
     pub at: Point,
+    /// What is held at each point, if someone wants to know. The last visit knows the most.
+    pub states: Option<BTreeMap<Point, State>>,
 }
 
 impl<'a, 's> Flow<'a, 's> {
@@ -70,6 +74,7 @@ impl<'a, 's> Flow<'a, 's> {
             result,
             errors,
             at,
+            states: None,
         }
     }
 
@@ -84,7 +89,7 @@ impl<'a, 's> Flow<'a, 's> {
         self.result
     }
 
-    fn run(&mut self) {
+    pub(super) fn run(&mut self) {
         let given = |&param: &LocalId| {
             let index = param.index() as u32;
             (
@@ -133,11 +138,16 @@ impl<'a, 's> Flow<'a, 's> {
         grew | entry.escaped.add(&state.escaped)
     }
 
+    fn arrive(&mut self, at: Point, state: &State) {
+        self.at = at;
+        self.states.iter_mut().for_each(|states| _ = states.insert(at, state.clone()));
+    }
+
     fn block(&mut self, id: BlockId, state: &mut State) {
         let block = &self.body.blocks[id];
         let mut last_uses = self.liveness.last_uses(self.body, id);
         for (index, statement) in block.statements.iter().enumerate() {
-            self.at = (id, index);
+            self.arrive((id, index), state);
             self.check_reads(statement, state);
             let value = self.value(statement, state);
             statement.value.for_each_operand(|operand| {
@@ -154,7 +164,7 @@ impl<'a, 's> Flow<'a, 's> {
                 .iter()
                 .for_each(|target| self.check_write(target, statement.origin.span, state));
         }
-        self.at = (id, block.statements.len());
+        self.arrive((id, block.statements.len()), state);
         block
             .terminator
             .for_each_operand(|operand| self.check_operand(operand, block.origin.span, state));

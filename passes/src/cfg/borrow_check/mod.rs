@@ -19,6 +19,7 @@
 mod calls;
 mod conflicts;
 mod flow;
+mod in_force;
 mod liveness;
 mod loans;
 mod promises;
@@ -62,6 +63,13 @@ fn run(program: &mut Program, cx: &mut Cx) {
     };
     cx.diagnostics
         .par_extend(functions.par_iter().map_init(|| Shapes::new(decls), check).flatten_iter());
+    if let Some(remarks) = &mut cx.remarks {
+        let mut shapes = Shapes::new(decls);
+        for (id, body) in functions {
+            let found = Flow::new(id, body, &summaries, &mut shapes).remarks(&cx.sources);
+            remarks.extend(found.into_iter().map(|remark| (id, remark)));
+        }
+    }
 }
 
 /// Functions that call each other start with empty summaries, which grow until they stop changing.

@@ -1,54 +1,103 @@
-//! The pages that are for reading: explanations, diagnostics and help, wrapped to the pane.
+//! Writes rows of prose, wrapped to the pane.
 
 use vx_ir::Stage;
 
-use crate::page::{Kind, Page};
-use crate::text::{self, printable};
-use crate::{Report, Step, keys};
+use crate::cells::printable;
+use crate::page::{Accents, Kind, Link, Sheet, SheetRow};
 
 /// Longer lines are hard to read, however wide the terminal.
 const MAX_WIDTH: usize = 100;
 
-/// More would bury the first, which is usually the cause.
-const MAX_DIAGNOSTICS: usize = 200;
-
-struct Writer {
-    width: usize,
-    rows: Vec<(Kind, String)>,
+pub struct Writer {
+    pub width: usize,
+    pub sheet: Sheet,
+    /// Where the rows that are written from now on lead.
+    pub link: Option<Link>,
 }
 
 impl Writer {
-    fn new(width: u16) -> Writer {
-        Writer { width: MAX_WIDTH.min(width.into()), rows: Vec::new() }
+    pub fn new(width: u16) -> Writer {
+        Writer { width: MAX_WIDTH.min(width.into()), sheet: Sheet::default(), link: None }
     }
 
-    fn verbatim(&mut self, kind: Kind, line: &str) {
-        self.rows.push((kind, printable(line)));
+    /// For a page on which rows are picked. The cursor takes two columns.
+    pub fn with_cursor(width: u16) -> Writer {
+        let mut writer = Writer::new(width.saturating_sub(2));
+        writer.sheet.has_cursor = true;
+        writer
     }
 
-    /// Wraps `text`, with `first` before its first row and `rest` before the others.
-    fn hanging(&mut self, kind: Kind, first: &str, rest: &str, text: &str) {
+    /// Says that the next row starts an entry.
+    pub fn stop(&mut self) {
+        self.sheet.stops.push(self.sheet.rows.len());
+    }
+
+    pub fn verbatim(&mut self, kind: Kind, line: &str) {
+        self.accented(kind, printable(line), Vec::new());
+    }
+
+    /// One row of pieces, each drawn in its own way.
+    pub fn pieces(&mut self, pieces: &[(Kind, &str)]) {
+        let (mut text, mut accents) = (String::new(), Vec::new());
+        for &(kind, piece) in pieces {
+            let start = text.len();
+            text += &printable(piece);
+            accents.push((start..text.len(), kind));
+        }
+        self.accented(Kind::Plain, text, accents);
+    }
+
+    pub fn accented(&mut self, kind: Kind, text: String, accents: Accents) {
+        self.sheet.rows.push(SheetRow { kind, text, accents, link: self.link });
+    }
+
+    /// Wraps `text`, with `first` before its first row and `rest` before the others. What stands
+    /// between backquotes is picked out.
+    pub fn hanging(&mut self, kind: Kind, first: &str, rest: &str, text: &str) {
         let options = textwrap::Options::new(self.width)
             .initial_indent(first)
             .subsequent_indent(rest)
             .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .break_words(false);
-        textwrap::wrap(text, options).iter().for_each(|line| self.verbatim(kind, line));
+        let mut is_quoted = false;
+        for line in textwrap::wrap(text, options) {
+            let (line, mut accents) = (printable(&line), Vec::new());
+            let mut start = 0;
+            for (at, _) in line.match_indices('`') {
+                accents.extend(is_quoted.then_some((start..at + 1, Kind::Quoted)));
+                (start, is_quoted) = (at, !is_quoted);
+            }
+            accents.extend(is_quoted.then_some((start..line.len(), Kind::Quoted)));
+            accents.retain(|_| kind == Kind::Plain);
+            self.accented(kind, line, accents);
+        }
     }
 
-    fn paragraph(&mut self, kind: Kind, text: &str) {
+    /// The same, with `first` drawn in its own way and the other rows indented to match.
+    pub fn item(&mut self, first: (Kind, &str), text: &str) {
+        let row = self.sheet.rows.len();
+        self.hanging(Kind::Plain, first.1, &" ".repeat(crate::cells::width(first.1)), text);
+        self.sheet.rows[row].accents.push((0..first.1.len(), first.0));
+    }
+
+    pub fn paragraph(&mut self, kind: Kind, text: &str) {
         self.hanging(kind, "", "", text);
     }
 
-    fn heading(&mut self, text: &str) {
-        if self.rows.last().is_some_and(|(_, line)| !line.is_empty()) {
+    /// An empty row, unless the page is empty or ends in one.
+    pub fn gap(&mut self) {
+        if self.sheet.rows.last().is_some_and(|row| !row.text.is_empty()) {
             self.verbatim(Kind::Plain, "");
         }
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.gap();
         self.paragraph(Kind::Heading, text);
     }
 
     /// Shows as much Markdown as passes use: paragraphs, headings, lists, tables and code.
-    fn markdown(&mut self, lines: &[&str], stage: Stage) {
+    pub fn markdown(&mut self, lines: &[&str], stage: Stage) {
         let mut lines = lines.iter().copied().peekable();
         while let Some(line) = lines.next() {
             if let Some(language) = line.strip_prefix("```") {
@@ -74,7 +123,7 @@ impl Writer {
     }
 
     /// Wraps the words of a diagnostic, but leaves its source lines and underlines as they are.
-    fn diagnostic(&mut self, kind: Kind, rendered: &str) {
+    pub fn diagnostic(&mut self, kind: Kind, rendered: &str) {
         let mut lines = rendered.lines();
         self.hanging(kind, "", "  ", lines.next().unwrap_or_default());
         for line in lines {
@@ -104,46 +153,4 @@ fn list_marker_length(line: &str) -> usize {
 
 fn continues_paragraph(line: &str) -> bool {
     !line.is_empty() && !line.starts_with("```") && list_marker_length(line) == 0
-}
-
-pub fn explanation(step: &Step, width: u16) -> Page {
-    let mut writer = Writer::new(width);
-    writer.markdown(&step.explanation, step.stage);
-    for (title, facts) in [("Needs", step.requires), ("Ensures", step.ensures)] {
-        if !facts.is_empty() {
-            writer.heading(title);
-        }
-        facts.iter().for_each(|fact| writer.hanging(Kind::Plain, "- ", "  ", &fact.to_string()));
-    }
-    Page::Prose(writer.rows)
-}
-
-pub fn diagnostics(report: Option<&Report>, width: u16) -> Page {
-    let mut writer = Writer::new(width);
-    let Some(Report { errors, warnings, .. }) = report else {
-        writer.paragraph(Kind::Plain, "The compiler is still running.");
-        return Page::Prose(writer.rows);
-    };
-    for (kind, all) in [(Kind::Error, errors), (Kind::Warning, warnings)] {
-        all.iter().take(MAX_DIAGNOSTICS).for_each(|rendered| writer.diagnostic(kind, rendered));
-        if all.len() > MAX_DIAGNOSTICS {
-            writer
-                .paragraph(kind, &format!("{} more are not shown.\n", all.len() - MAX_DIAGNOSTICS));
-        }
-    }
-    if writer.rows.is_empty() {
-        writer.paragraph(Kind::Plain, "There are no errors or warnings.");
-    }
-    Page::Prose(writer.rows)
-}
-
-pub fn help(width: u16) -> Page {
-    let keys = keys::BINDINGS.iter().map(|binding| (binding.all_keys(), binding.help));
-    let rows: Vec<_> = keys.chain([("mouse".into(), "click to choose, wheel to scroll")]).collect();
-    let column = rows.iter().map(|(keys, _)| text::width(keys) + 2).max().unwrap_or(0);
-    let mut writer = Writer::new(width);
-    for (keys, help) in rows {
-        writer.hanging(Kind::Plain, &format!("{keys:<column$}"), &" ".repeat(column), help);
-    }
-    Page::Prose(writer.rows)
 }
