@@ -49,7 +49,8 @@ impl Settings {
         let notes =
             ["no optimisation", "quick optimisation", "the default", "the most optimisation"];
         let levels = (0..).zip(notes).map(|(level, note)| {
-            let build = BuildOptions { opt_level: Some(level), ..self.build.clone() };
+            let build =
+                BuildOptions { opt_level: Some(vxc::Level::Speed(level)), ..self.build.clone() };
             (format!("-O{level}"), note, with(build))
         });
         levels.collect()
