@@ -12,6 +12,7 @@ mod diff;
 mod draw;
 mod follow;
 mod graph;
+pub mod html;
 mod keys;
 mod layout;
 mod page;

@@ -23,6 +23,10 @@ struct Cli {
     #[arg(last = true)]
     args: Vec<OsString>,
 
+    /// Write the passes as one web page, and open no terminal
+    #[arg(long, value_name = "PATH", conflicts_with = "args")]
+    html: Option<PathBuf>,
+
     #[command(flatten)]
     build: BuildOptions,
 }
@@ -31,7 +35,10 @@ fn main() {
     let cli = Cli::parse_from(vxc::arguments());
     let settings =
         Settings { file: cli.file, build: cli.build, args: cli.args, shows_library: false };
-    let result = vx_explore::terminal::explore(settings);
+    let result = match &cli.html {
+        Some(path) => vx_explore::html::write(settings, path),
+        None => vx_explore::terminal::explore(settings),
+    };
     if let Err(message) = &result {
         // There is nowhere left to say that this failed.
         _ = writeln!(std::io::stderr(), "error: {message}");

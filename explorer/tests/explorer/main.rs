@@ -2,6 +2,7 @@
 
 mod compiling;
 mod diffs;
+mod html;
 mod navigation;
 mod support;
 mod terminal;

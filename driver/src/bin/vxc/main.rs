@@ -210,14 +210,8 @@ fn emit(file: &Path, mut request: Request, form: Form, output: Option<&Path>) ->
     }
 }
 
-/// A slip of the hand, as in `vxc prog.vx -o prog.vx`, must not cost anyone their program.
 fn spare_sources(output: &Path, sources: &Sources) -> Result<(), Stop> {
-    let is_output = |path: &str| same_file::is_same_file(path, output).unwrap_or(false);
-    let is_source = output.extension().is_some_and(|it| it == "vx")
-        || sources.files().any(|(_, it)| is_output(&it.path));
-    let refusal =
-        || Stop::BadOption(format!("refusing to write over the source file {}", quoted(output)));
-    if is_source && output.is_file() { Err(refusal()) } else { Ok(()) }
+    vxc::spare_sources(output, sources).map_err(Stop::BadOption)
 }
 
 fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Stop> {
