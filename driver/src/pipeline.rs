@@ -99,12 +99,9 @@ impl Pipeline {
         table.add(cfg::optimise::PASSES);
         table.add(&[vx_backend::mlir::PASS]);
         table.add(vx_backend::tensors::PASSES);
-        table.add(&[
-            vx_backend::lower_mlir::PASS,
-            vx_backend::llvm::PASS,
-            vx_backend::llvm_opt::PASS,
-            vx_backend::asm::PASS,
-        ]);
+        table.add(&[vx_backend::lower_mlir::PASS, vx_backend::llvm::PASS]);
+        table.add_group("llvm-opt", vx_backend::llvm_opt::PASSES);
+        table.add(&[vx_backend::asm::PASS]);
         table
     }
 
@@ -128,15 +125,26 @@ impl Pipeline {
         self.steps.extend(passes.iter().map(|&pass| Step::from(pass)));
     }
 
-    fn add_group(&mut self, name: &'static str, passes: &[Pass]) {
+    fn add_group<R: Copy + Into<Action>>(&mut self, name: &'static str, passes: &[Pass<R>]) {
         self.steps.extend(passes.iter().map(|&pass| Step { group: Some(name), ..pass.into() }));
     }
 
-    /// The steps that a pass's or a group's name stands for. `rewrite#2` is its second run.
+    /// The steps that run the pass of this name.
+    pub fn runs(&self, name: &str) -> Vec<usize> {
+        (0..self.steps.len()).filter(|&step| self.steps[step].pass.name == name).collect()
+    }
+
+    /// The steps from the first that a name stands for to the last. It is the name of a pass or a group,
+    /// or `copies#2` for one run of a pass.
     pub fn find(&self, name: &str) -> Result<std::ops::RangeInclusive<usize>, String> {
-        let is_that_run = |&step: &usize| name.contains('#') && self.exact_label(step + 1) == name;
-        if let Some(step) = (0..self.steps.len()).find(is_that_run) {
-            return Ok(step..=step);
+        if let Some((pass, run)) = name.split_once('#') {
+            let runs = self.find(pass).map(|_| self.runs(pass))?;
+            let step = run.parse().ok().and_then(|run: usize| runs.get(run.checked_sub(1)?));
+            let times =
+                if runs.len() > 1 { format!("{} times", runs.len()) } else { "once".into() };
+            let missing =
+                || format!("`{pass}` runs {times}, so there is no `{}`", name.escape_debug());
+            return step.map(|&step| step..=step).ok_or_else(missing);
         }
         let is_meant = |step: &Step| step.pass.name == name || step.group == Some(name);
         if let Some(first) = self.steps.iter().position(is_meant) {
