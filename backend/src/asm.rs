@@ -45,6 +45,9 @@ fn apply(unit: &mut Unit) -> Result<(), Diagnostic> {
     let (target, follows) = (&unit.job.target, unit.job.follows);
     let object = llvm.with_dependent(|context, module| {
         first_error(context, || {
+            if target.is_firmware {
+                crate::firmware::prepare(module);
+            }
             let has_text = unit.keeps_assembly || target.is_gpu;
             let mut assembly = (has_text && (follows || !target.is_gpu)).then(|| {
                 set_llvm_text_options();

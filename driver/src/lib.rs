@@ -8,6 +8,7 @@ mod compile;
 pub mod dot;
 pub mod dump;
 mod experiments;
+pub mod firmware;
 mod front;
 mod options;
 mod pipeline;
@@ -17,7 +18,7 @@ pub mod testing;
 
 pub use compile::{Built, Failure, Outcome, Remarked, Request, Watcher, compile};
 pub use dump::{Ir, Snapshot};
-pub use options::{BuildOptions, arguments, quote};
+pub use options::{BuildOptions, Level, arguments, quote};
 pub use pipeline::{Action, Pipeline, Step};
 pub use reproducer::save_reproducer;
 pub use vx_ir::listing::{self, Listing, Selection};
