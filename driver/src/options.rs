@@ -255,6 +255,7 @@ impl BuildOptions {
         // With no level given, a dump's own holds.
         let mut words: Vec<String> = self.words();
         words.retain(|word| self.opt_level.is_some() || !word.starts_with("-O"));
+        words.extend(memory_options(self.memory.regions()));
         words.extend(self.jobs.map(|jobs| format!("-j{jobs}")));
         words.extend(self.verify_each.then(|| "--verify-each".into()));
         let paths = packages.chain(library).chain(machines).map(with_path);

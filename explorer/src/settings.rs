@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use vxc::{BuildOptions, Request};
+use vx_ir::target::Target;
+use vxc::{BuildOptions, Level, Request};
 
 use crate::cells::printable;
 
@@ -43,17 +44,30 @@ impl Settings {
         Settings { shows_library: !self.shows_library, ..self.clone() }
     }
 
-    /// The same at each level of optimisation: the option, what it is for, and the settings.
+    /// The same at each level and for each target: the option, what it is for, and the settings.
     pub fn alternatives(&self) -> Vec<(String, &'static str, Settings)> {
         let with = |build| Settings { build, ..self.clone() };
-        let notes =
-            ["no optimisation", "quick optimisation", "the default", "the most optimisation"];
-        let levels = (0..).zip(notes).map(|(level, note)| {
-            let build =
-                BuildOptions { opt_level: Some(vxc::Level::Speed(level)), ..self.build.clone() };
-            (format!("-O{level}"), note, with(build))
+        let levels = [
+            ("-O0", Level::Speed(0), "no optimisation"),
+            ("-O1", Level::Speed(1), "a little optimisation"),
+            ("-O2", Level::Speed(2), "fast code"),
+            ("-O3", Level::Speed(3), "the most optimisation"),
+            ("-Os", Level::Size, "small code"),
+        ];
+        let levels = levels.map(|(option, level, note)| {
+            (
+                option.into(),
+                note,
+                with(BuildOptions { opt_level: Some(level), ..self.build.clone() }),
+            )
         });
-        levels.collect()
+        let targets =
+            Target::NAMES.iter().filter_map(|name| name.parse().ok()).map(|target: Target| {
+                let note = if target.is_firmware() { "a microcontroller" } else { "this machine" };
+                let build = BuildOptions { target: Some(target), ..self.build.clone() };
+                (format!("--target={target}"), note, with(build))
+            });
+        levels.into_iter().chain(targets).collect()
     }
 
     pub fn file_name(&self) -> String {

@@ -115,7 +115,7 @@ const SOURCE: &[&str] = &[
 
 impl Trace {
     /// A compilation that is about to start.
-    pub fn new(settings: Settings) -> Result<Trace, String> {
+    pub fn new(mut settings: Settings) -> Result<Trace, String> {
         let request = settings.request()?;
         let all = settings.with_all_passes().request()?;
         let stage = request.pipeline.stage_after(request.start);
@@ -125,6 +125,12 @@ impl Trace {
             let is_off =
                 request.pipeline.steps.get(before).is_none_or(|it| it.pass.name != pass.name);
             let state = before + usize::from(!is_off);
+            // A group that is off stands for its passes, so that one of them can be turned on.
+            let disabled = &mut settings.build.disable_pass;
+            if is_off && !disabled.iter().any(|it| it == pass.name) {
+                disabled.retain(|it| Some(&**it) != step.group);
+                disabled.push(pass.name.into());
+            }
             steps.push(Step {
                 purpose: step.purpose(),
                 requires: pass.requires,

@@ -137,6 +137,28 @@ fn a_pinned_pass_is_compared_with_itself_at_another_level() {
 }
 
 #[test]
+fn another_target_has_its_own_instructions_for_the_followed_line() {
+    let (_folder, mut user) = explore(COUNT, &["-O0"]);
+    user.types("/77\n\x1bfocortex\n").waits().sees("first pass that differs");
+    user.types("dG").sees("--target=cortex-m7").types("/#77\n").is_at("mov").sees("▌");
+}
+
+#[test]
+fn a_rewrite_is_explained_by_the_pass_itself() {
+    let source = "extern \"C\" { fn getpid() -> u32; }\nfn main() -> i32 { let x = unsafe { getpid() }; (x * 3 + x * 5) as i32 }";
+    let (_folder, mut user) = explore(source, &["--passes=rewrite"]);
+    user.goes_to("rewrite").types("my\n").sees("as it was").sees(" 1 by ").sees("x << 3");
+    user.types("/e0  \n").sees("terms");
+}
+
+#[test]
+fn each_run_of_a_repeated_pass_can_be_run_after() {
+    let (_folder, mut user) = explore(COUNT, &["--passes=dead-code,dead-code"]);
+    user.goes_to("dead-code").types("r").waits_for("It ").sees("dead-code#1").sees("status 87");
+    user.types("Jr").waits_for("It ").sees("dead-code#2").sees("status 87");
+}
+
+#[test]
 fn a_dump_is_explored_from_where_it_was_made() {
     let (folder, _) = file_of("");
     save(&folder, "prog.vxir", "// after infer\nfn main() -> i32 { let mut n = 6; n += 1; n }");

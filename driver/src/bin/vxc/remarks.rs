@@ -23,9 +23,11 @@ pub fn print(
     }
     let is_wanted = |&step: &usize| match passes {
         [] => steps[step].pass.role == vxc::Role::Optimisation,
-        _ => passes
-            .iter()
-            .any(|it| it == steps[step].pass.name || Some(&it[..]) == steps[step].group || *it == request.pipeline.exact_label(step + 1)),
+        _ => passes.iter().any(|it| {
+            it == steps[step].pass.name
+                || Some(&it[..]) == steps[step].group
+                || *it == request.pipeline.exact_label(step + 1)
+        }),
     };
     request.remarked = (0..steps.len()).filter(is_wanted).collect();
     let front_end = steps.iter().take_while(|it| matches!(it.pass.run, Action::Front(_))).count();
