@@ -286,6 +286,14 @@ impl Trace {
     }
 }
 
+/// Freeing the texts of a large program takes longer than a frame may.
+impl Drop for Trace {
+    fn drop(&mut self) {
+        let steps = std::mem::take(&mut self.steps);
+        std::thread::spawn(move || drop(steps));
+    }
+}
+
 impl Step {
     /// A step that has not run, needs and ensures nothing, and whose first line is its purpose.
     pub fn new(

@@ -53,7 +53,7 @@ fn a_line_is_followed_to_its_instruction_and_back() {
     let (_folder, mut user) = explore(COUNT, &["-O0"]);
     user.types("G/$77\n").is_at("imul").types("\x1bf").sees("following prog.vx:5");
     user.goes_to("to-cfg").is_at("v * 77i32").types("g").is_at("twice(|v|");
-    user.types("H").sees("lift").does_not_see("while-loops  Surface");
+    user.types("H").sees("to-cfg  Core").does_not_see("while-loops  Surface");
 }
 
 #[test]

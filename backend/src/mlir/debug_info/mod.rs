@@ -28,7 +28,6 @@ use crate::Job;
 use crate::mlir_support::{
     Complaint, first_complaint, name_of, operations, set_location, symbol_of, walk,
 };
-use crate::symbols::qualified_name;
 
 /// What one unit has told a debugger so far.
 pub struct DebugInfo<'c> {
