@@ -78,13 +78,6 @@ impl Pipeline {
         }
     }
 
-    /// The name that [`Pipeline::find`] takes for that state and no other.
-    pub fn exact_label(&self, count: usize) -> String {
-        let label = self.label(count);
-        let is_first_of_several = self.steps[count..].iter().any(|step| step.pass.name == label);
-        if is_first_of_several { label + "#1" } else { label }
-    }
-
     /// The steps that led to a dump: this pipeline up to the first of `passes`, and then the others,
     /// which `--only-pass` ran out of turn.
     pub(crate) fn history(&self, passes: &[String]) -> Result<Pipeline, String> {

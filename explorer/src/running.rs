@@ -43,7 +43,7 @@ impl Job {
         if state == request.start || stage == Stage::Assembly {
             return Job { title, dump: None, run: Job::words(trace, [], true) };
         }
-        let pass = request.pipeline.exact_label(state);
+        let pass = &trace.steps.iter().find(|it| it.state == state).expect("the step has it").label;
         if matches!(stage, Stage::Core | Stage::Cfg) {
             let run = Job::words(trace, [format!("--interpret={pass}")], true);
             return Job { title, dump: None, run };

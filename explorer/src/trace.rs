@@ -31,6 +31,8 @@ pub struct Trace {
 /// A pass, and the program after it.
 pub struct Step {
     pub name: &'static str,
+    /// As the command line names this run of it: `copies#2`, if the pass has several.
+    pub label: String,
     /// What the program is after this step.
     pub stage: Stage,
     pub purpose: String,
@@ -120,7 +122,7 @@ impl Trace {
         let all = settings.with_all_passes().request()?;
         let stage = request.pipeline.stage_after(request.start);
         let mut steps = vec![Step::new("source", stage, SOURCE.to_vec(), request.start)];
-        for step in &all.pipeline.steps[all.start..] {
+        for (index, step) in all.pipeline.steps.iter().enumerate().skip(all.start) {
             let (pass, before) = (&step.pass, steps[steps.len() - 1].state);
             let is_off =
                 request.pipeline.steps.get(before).is_none_or(|it| it.pass.name != pass.name);
@@ -132,6 +134,10 @@ impl Trace {
                 disabled.push(pass.name.into());
             }
             steps.push(Step {
+                label: match &all.pipeline.runs(pass.name)[..] {
+                    [_] => pass.name.into(),
+                    runs => format!("{}#{}", pass.name, runs.partition_point(|&run| run <= index)),
+                },
                 purpose: step.purpose(),
                 requires: pass.requires,
                 ensures: pass.ensures,
@@ -247,9 +253,7 @@ impl Trace {
 
     /// The step here that is the same run of the same pass as a step of `other`.
     pub fn counterpart(&self, other: &Trace, step: usize) -> Option<usize> {
-        let name = other.steps[step].name;
-        let earlier = other.steps[..step].iter().filter(|it| it.name == name).count();
-        (0..self.steps.len()).filter(|&it| self.steps[it].name == name).nth(earlier)
+        self.steps.iter().position(|it| it.label == other.steps[step].label)
     }
 
     /// "Core", or "Core → Cfg".
@@ -304,6 +308,7 @@ impl Step {
     ) -> Step {
         Step {
             name,
+            label: name.into(),
             stage,
             purpose: explanation.first().copied().unwrap_or_default().into(),
             explanation,

@@ -14,7 +14,7 @@ use crate::{News, Settings, Text, Trace};
 
 /// A text that every step is compared with, in place of the step before it.
 pub struct Pin {
-    pub pass: &'static str,
+    pub pass: String,
     /// The options that it was built with.
     pub options: String,
     pub whole: Arc<Text>,
@@ -28,7 +28,7 @@ impl Pin {
     fn new(trace: &Trace, step: usize, is_passing: bool) -> Option<Pin> {
         let (whole, text) = (trace.steps[step].whole.clone()?, trace.steps[step].text.clone()?);
         Some(Pin {
-            pass: trace.steps[step].name,
+            pass: trace.steps[step].label.clone(),
             options: trace.options(),
             whole,
             text,

@@ -21,7 +21,7 @@ impl App {
     fn passes(&self) -> Vec<Choice> {
         let steps = self.trace.steps[..=self.trace.last()].iter().enumerate();
         let choice = |(index, step): (usize, &crate::Step)| Choice {
-            label: step.name.into(),
+            label: step.label.clone(),
             note: step.purpose.clone(),
             is_current: index == self.selected(),
             pick: Pick::Step(index),

@@ -78,7 +78,7 @@ fn title(frame: &mut Frame, areas: &Areas, pane: Rect, left: Line, right: Vec<Sp
 
 fn pass_and_language(app: &App) -> Line<'static> {
     let step = &app.trace.steps[app.selected()];
-    let mut line = Line::from(Span::styled(step.name, theme::ACCENT));
+    let mut line = Line::from(Span::styled(step.label.clone(), theme::ACCENT));
     if app.selected() > 0 {
         line += Span::styled(format!("  {}", app.trace.languages(app.selected())), theme::STRONG);
     }
@@ -169,7 +169,7 @@ fn page_title(app: &App) -> Line<'static> {
     }
     if let Some(pin) = &app.pin {
         let options = Some(&pin.options).filter(|it| **it != app.trace.options());
-        let pass = Some(pin.pass).filter(|&it| it != step.name || options.is_none());
+        let pass = Some(&*pin.pass).filter(|&it| it != step.label || options.is_none());
         let words: Vec<&str> = pass.into_iter().chain(options.map(String::as_str)).collect();
         line += Span::styled(format!(" against {} ", printable(&words.join(" "))), theme::WARNING);
     }

@@ -24,7 +24,7 @@ pub fn history(trace: &Trace, follow: &Follow, width: u16) -> Sheet {
         let size =
             if lines.is_empty() { "nothing is left".into() } else { counted(lines.len(), "line") };
         let about = format!("  {}, {size}", trace.languages(index));
-        writer.pieces(&[(Kind::Heading, step.name), (Kind::Quiet, &about)]);
+        writer.pieces(&[(Kind::Heading, &step.label), (Kind::Quiet, &about)]);
 
         let before = index
             .checked_sub(1)

@@ -6,6 +6,8 @@ mod writer;
 
 use std::os::unix::process::ExitStatusExt;
 
+use textwrap::WordSplitter;
+
 pub use self::history::history;
 pub use self::remarks::{remarks, remarks_in_brief, rewrite};
 use self::writer::Writer;
@@ -97,14 +99,13 @@ pub fn output(job: &Job, output: &Output, width: u16) -> Sheet {
     job.commands().iter().for_each(|command| writer.hanging(Kind::Quiet, "$ ", "  ", command));
     let text = String::from_utf8_lossy(&output.bytes);
     let lines: Vec<&str> = text.lines().collect();
+    let options = textwrap::Options::new(width.into()).word_splitter(WordSplitter::NoHyphenation);
     let hidden = lines.len().saturating_sub(MAX_OUTPUT_ROWS);
     if output.is_cut || hidden > 0 {
         writer.paragraph(Kind::Warning, "The start of the output is left out.");
     }
     for line in lines[hidden..].iter().map(|line| cells::printable(line)) {
-        textwrap::wrap(&line, usize::from(width))
-            .iter()
-            .for_each(|it| writer.verbatim(Kind::Plain, it));
+        textwrap::wrap(&line, &options).iter().for_each(|it| writer.verbatim(Kind::Plain, it));
     }
     writer.gap();
     let (kind, end) = match &output.end {
