@@ -31,6 +31,8 @@ pub struct Trace {
 /// A pass, and the program after it.
 pub struct Step {
     pub name: &'static str,
+    /// As the command line names this run of it: `copies#2`, if the pass has several.
+    pub label: String,
     /// What the program is after this step.
     pub stage: Stage,
     pub purpose: String,
@@ -115,17 +117,27 @@ const SOURCE: &[&str] = &[
 
 impl Trace {
     /// A compilation that is about to start.
-    pub fn new(settings: Settings) -> Result<Trace, String> {
+    pub fn new(mut settings: Settings) -> Result<Trace, String> {
         let request = settings.request()?;
         let all = settings.with_all_passes().request()?;
         let stage = request.pipeline.stage_after(request.start);
         let mut steps = vec![Step::new("source", stage, SOURCE.to_vec(), request.start)];
-        for step in &all.pipeline.steps[all.start..] {
+        for (index, step) in all.pipeline.steps.iter().enumerate().skip(all.start) {
             let (pass, before) = (&step.pass, steps[steps.len() - 1].state);
             let is_off =
                 request.pipeline.steps.get(before).is_none_or(|it| it.pass.name != pass.name);
             let state = before + usize::from(!is_off);
+            // A group that is off stands for its passes, so that one of them can be turned on.
+            let disabled = &mut settings.build.disable_pass;
+            if is_off && !disabled.iter().any(|it| it == pass.name) {
+                disabled.retain(|it| Some(&**it) != step.group);
+                disabled.push(pass.name.into());
+            }
             steps.push(Step {
+                label: match &all.pipeline.runs(pass.name)[..] {
+                    [_] => pass.name.into(),
+                    runs => format!("{}#{}", pass.name, runs.partition_point(|&run| run <= index)),
+                },
                 purpose: step.purpose(),
                 requires: pass.requires,
                 ensures: pass.ensures,
@@ -241,9 +253,7 @@ impl Trace {
 
     /// The step here that is the same run of the same pass as a step of `other`.
     pub fn counterpart(&self, other: &Trace, step: usize) -> Option<usize> {
-        let name = other.steps[step].name;
-        let earlier = other.steps[..step].iter().filter(|it| it.name == name).count();
-        (0..self.steps.len()).filter(|&it| self.steps[it].name == name).nth(earlier)
+        self.steps.iter().position(|it| it.label == other.steps[step].label)
     }
 
     /// "Core", or "Core → Cfg".
@@ -280,6 +290,14 @@ impl Trace {
     }
 }
 
+/// Freeing the texts of a large program takes longer than a frame may.
+impl Drop for Trace {
+    fn drop(&mut self) {
+        let steps = std::mem::take(&mut self.steps);
+        std::thread::spawn(move || drop(steps));
+    }
+}
+
 impl Step {
     /// A step that has not run, needs and ensures nothing, and whose first line is its purpose.
     pub fn new(
@@ -290,6 +308,7 @@ impl Step {
     ) -> Step {
         Step {
             name,
+            label: name.into(),
             stage,
             purpose: explanation.first().copied().unwrap_or_default().into(),
             explanation,

@@ -53,7 +53,7 @@ fn a_line_is_followed_to_its_instruction_and_back() {
     let (_folder, mut user) = explore(COUNT, &["-O0"]);
     user.types("G/$77\n").is_at("imul").types("\x1bf").sees("following prog.vx:5");
     user.goes_to("to-cfg").is_at("v * 77i32").types("g").is_at("twice(|v|");
-    user.types("H").sees("lift").does_not_see("while-loops  Surface");
+    user.types("H").sees("to-cfg  Core").does_not_see("while-loops  Surface");
 }
 
 #[test]
@@ -134,6 +134,28 @@ fn an_experiment_goes_to_the_first_pass_that_differs() {
 fn a_pinned_pass_is_compared_with_itself_at_another_level() {
     let (_folder, mut user) = explore(COUNT, &["-O0"]);
     assert_eq!(user.types("G=o-O2\n").waits().sees("against -O0").sees("$87").pass(), "asm");
+}
+
+#[test]
+fn another_target_has_its_own_instructions_for_the_followed_line() {
+    let (_folder, mut user) = explore(COUNT, &["-O0"]);
+    user.types("/77\n\x1bfocortex\n").waits().sees("first pass that differs");
+    user.types("dG").sees("--target=cortex-m7").types("/#77\n").is_at("mov").sees("▌");
+}
+
+#[test]
+fn a_rewrite_is_explained_by_the_pass_itself() {
+    let source = "extern \"C\" { fn getpid() -> u32; }\nfn main() -> i32 { let x = unsafe { getpid() }; (x * 3 + x * 5) as i32 }";
+    let (_folder, mut user) = explore(source, &["--passes=rewrite"]);
+    user.goes_to("rewrite").types("my\n").sees("as it was").sees(" 1 by ").sees("x << 3");
+    user.types("/e0  \n").sees("terms");
+}
+
+#[test]
+fn each_run_of_a_repeated_pass_can_be_run_after() {
+    let (_folder, mut user) = explore(COUNT, &["--passes=dead-code,dead-code"]);
+    user.goes_to("dead-code").types("r").waits_for("It ").sees("dead-code#1").sees("status 87");
+    user.types("Jr").waits_for("It ").sees("dead-code#2").sees("status 87");
 }
 
 #[test]
