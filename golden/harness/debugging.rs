@@ -187,8 +187,7 @@ fn several_units_can_be_debugged_and_are_the_same_bytes() {
         .filter(|it| it.starts_with('#'))
         .skip_while(|it| !it.contains(".vx:"))
         .collect();
-    let start =
-        ours.iter().position(|it| it.contains("main (")).expect("every call is from there");
+    let start = ours.iter().position(|it| it.contains("main (")).expect("every call is from there");
     assert!(start > 0 && ours[..=start].iter().all(|it| it.contains(".vx:")), "{said}");
 }
 

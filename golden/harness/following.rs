@@ -191,7 +191,7 @@ fn a_line_of_a_region_is_found_in_ptx() {
          }",
     );
     let (ptx, selection) = (all.after("asm"), select(all.source(), "4321"));
-    let line = line_with(ptx, "xor.b32 \t");
+    let line = line_with(ptx, "st.global.b32 \t");
     let spans: Vec<_> = ptx.spans(line).map(|it| all.sources.text(it)).collect();
     assert!(ptx.follow(&selection).contains(&line), "it is from {spans:?}");
     assert!(!followed(ptx, &selection).iter().any(|it| it.starts_with("ret")));

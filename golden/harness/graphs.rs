@@ -2,6 +2,9 @@
 
 use libtest_mimic::Trial;
 use serde_json::Value;
+use vx_ir::remark::{Class, Remark, Term, Verdict};
+use vx_ir::{Sources, Span};
+use vxc::Remarked;
 
 use crate::support::{Ran, Scratch, trials};
 
@@ -14,11 +17,13 @@ pub fn tests() -> Vec<Trial> {
     ]
 }
 
-/// The graph as `dot` has laid it out.
 fn drawn(file: &str, source: &str, options: &str) -> Value {
-    let scratch = Scratch::with(&[(file, source)]);
-    scratch.write("prog.dot", scratch.output(&format!("vxc {file} {options}")));
-    serde_json::from_str(&scratch.output("dot -Tjson prog.dot")).expect("it is JSON")
+    laid_out(&Scratch::with(&[(file, source)]).output(&format!("vxc {file} {options}")))
+}
+
+fn laid_out(graph: &str) -> Value {
+    let json = Scratch::with(&[("graph.dot", graph)]).output("dot -Tjson graph.dot");
+    serde_json::from_str(&json).expect("it is JSON")
 }
 
 fn list<'a>(value: &'a Value, key: &str) -> &'a [Value] {
@@ -67,13 +72,22 @@ fn text_stays_text() {
 }
 
 fn an_egraph_has_its_classes() {
-    let source = "extern fn f(x: u32) -> u32 { x * 8 / 1 }";
-    let graph = drawn("prog.vx", source, "--dump-after=rewrite --dot=egraph");
-    let objects = list(&graph, "objects");
-    let root = objects.iter().find(|it| it["name"] == "cluster_0_0").expect("there is a class");
-    assert!(list(root, "nodes").len() > 1, "the expression has several forms");
-    assert!(lines(&objects[0])[0].starts_with("prog.vx:1:"), "{:?}", all_lines(&graph));
-    assert!(all_lines(&graph).contains(&"x"), "{:?}", all_lines(&graph));
+    let term =
+        |label: &str, operands: &[usize]| Term { label: label.into(), operands: operands.into() };
+    let class = |terms, known: &str| Class { terms, known: known.into() };
+    let mut sources = Sources::default();
+    let span = Span { file: sources.add("a\"b.vx".into(), "x & 1"), start: 0, end: 5 };
+    let classes = vec![
+        class(vec![term("x", &[]), term("&", &[0, 1])], "0 or 1"),
+        class(vec![term("1", &[])], ""),
+    ];
+    let remark = Remark { classes, ..Remark::new(span, Verdict::Done, "`x & 1` is `x`") };
+    let remarks = [Remarked { step: 0, function: "f<u8>".into(), remark }];
+    let graph = laid_out(&vxc::dot::egraphs("rewrite", &remarks, &sources));
+    let expected = ["a\"b.vx:1:1 in f<u8>", "`x & 1` is `x`", "e0 0 or 1", "e1", "x", "&", "1"];
+    assert_eq!(all_lines(&graph), expected);
+    let edges = list(&graph, "edges").iter().map(|it| (lines(it)[0], it["lhead"].as_str()));
+    assert_eq!(edges.collect::<Vec<_>>(), [("1", None), ("2", Some("cluster_0_1"))]);
 }
 
 fn other_dumps_are_refused() {

@@ -111,7 +111,9 @@ impl Tables {
         for (part, lines) in text.parts() {
             if !self.parts.contains_key(&part.identity) {
                 let function = part.function.as_ref().map(|it| {
-                    self.files.extend(it.written_at.map(|span| (span.file, !it.is_library)));
+                    // Later, a function of the user's may be made from the library's text.
+                    let written = it.written_at.filter(|_| text.stage == Stage::Surface);
+                    self.files.extend(written.map(|span| (span.file, !it.is_library)));
                     let entry = self.functions.entry(it.written_at);
                     let index = entry.index();
                     entry.or_insert_with(|| printable(&it.name));

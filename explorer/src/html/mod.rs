@@ -1,12 +1,15 @@
 //! `--html`: the whole of a [`Trace`] as one page that needs no other file.
 //!
-//! The page is a fixed template, style sheet and script, and the trace as JSON. The script makes
-//! every node of the user's text with `textContent`, so none of it is ever read as markup.
+//! The page is a fixed template, style sheet and script, and the trace as compressed JSON in Base64.
+//! The script makes only text nodes of the user's text, so none of it is ever read as markup.
 
 mod data;
 
 use std::path::Path;
 use std::sync::mpsc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use miniz_oxide::deflate::compress_to_vec_zlib;
 
 use crate::cells::printable;
 use crate::worker::Worker;
@@ -41,9 +44,9 @@ fn whole_trace(settings: Settings) -> Result<Trace, String> {
 }
 
 fn page(trace: &Trace) -> String {
-    // A script element ends at `</script`, or later after a `<!--`. JSON has a `<` only in strings.
-    let data = data::of(trace).to_string().replace('<', "\\u003c");
-    // The data goes in last, so that nothing in it is taken for a gap.
+    const LEVEL: u8 = 6;
+    let json = data::of(trace).to_string();
+    let data = BASE64_STANDARD.encode(compress_to_vec_zlib(json.as_bytes(), LEVEL));
     include_str!("page.html")
         .replace("/* style */", include_str!("page.css"))
         .replace("/* script */", include_str!("page.js"))

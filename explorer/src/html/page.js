@@ -1,7 +1,7 @@
 // Shows the trace that `data.rs` wrote. Each action changes `state`, and `show` draws all of it.
-"use strict";
 const $ = (id) => document.getElementById(id);
-const data = JSON.parse($("data").textContent);
+const packed = new Blob([Uint8Array.from(atob($("data").textContent), (it) => it.charCodeAt(0))]);
+const data = await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).json();
 const { steps, spots, origins, files } = data;
 const last = data.stoppedAt ?? steps.length - 1;
 const state = {
@@ -41,7 +41,7 @@ function select(selection) {
   followed = origins.map((_, origin) => trailsOf(origin).some(isSelected));
   // A pass touched the selection if its lines differ in more than their order and their numbers.
   const shapes = data.texts.map((_, text) => {
-    const lines = linesOf(text).filter((line) => followed[line.origin]);
+    const lines = (selection ? linesOf(text) : []).filter((line) => followed[line.origin] && isInScope({ after: line }));
     return lines.map((line) => line.text.trim().replace(/(%|\b_|bb|BB_?|#)\d+/g, "$1")).sort().join("\n");
   });
   touched = steps.map((it, n) => n > 0 && it.diff !== null && shapes[it.text] !== shapes[steps[n - 1].text]);
@@ -133,9 +133,10 @@ function highlighted(text, stage, marks = []) {
 }
 
 function lineElement({ text, number }, stage, { sign = " ", marks, isLit, trails }) {
-  const code = element("span", "", ...highlighted(text, stage, marks));
+  const code = element("span", "", text);
   code.style.setProperty("--hang", `${Math.min(text.search(/\S|$/), 24) + 4}ch`);
   const node = element("div", { "+": "line added", "-": "line removed", " ": "line" }[sign], code);
+  node.paint = () => code.replaceChildren(...highlighted(text, stage, marks));
   Object.assign(node.dataset, { number, sign: ` ${sign}` });
   node.classList.toggle("followed", Boolean(isLit));
   if (trails.length) {
@@ -166,11 +167,20 @@ function runsOf(list, key) {
   return runs;
 }
 
-// The browser lays out only the chunks of a long text that are in sight.
-function fill(pane, nodes) {
-  const chunks = runsOf(nodes, (_, n) => Math.floor(n / 200));
-  pane.replaceChildren(...chunks.map((it) => element("div", chunks.length > 10 ? "chunk" : "", ...it)));
+const paint = (chunk) => chunk.querySelectorAll(".line:not(.blank)").forEach((line) => line.paint());
+
+// Of a long text, only the chunks that come into sight are laid out and coloured.
+function inChunks(nodes) {
+  const chunks = runsOf(nodes, (_, n) => Math.floor(n / 100)).map((it) => element("div", "", ...it));
+  for (const chunk of chunks) {
+    if (chunks.length < 4) paint(chunk);
+    else chunk.classList.add("chunk");
+    chunk.addEventListener("contentvisibilityautostatechange", ({ skipped }) => skipped || paint(chunk));
+  }
+  return chunks;
 }
+
+const fill = (pane, nodes) => pane.replaceChildren(...inChunks(nodes));
 
 // Drawing.
 
@@ -197,13 +207,13 @@ function drawText() {
     const why = step.isOff ? "is turned off" : step.diff?.isAllNew ? "writes a new language, so there is no diff" : "changed nothing here";
     nodes.push(element("p", "note", `This pass ${why}.`));
   }
-  const matters = rows.map((row) => !hasChanges || row.isChange || isFollowed(row));
-  const isNear = (_, n) => matters.slice(Math.max(n - 4, 0), n + 5).includes(true);
-  for (const run of runsOf(rows.map((row, n) => ({ ...row, isNear: isNear(row, n) })), (row) => row.isNear)) {
+  const isWanted = rows.map((row) => !hasChanges || row.isChange || isFollowed(row));
+  const isNear = (n) => isWanted.slice(Math.max(n - 4, 0), n + 5).includes(true);
+  for (const run of runsOf(rows.map((row, n) => ({ ...row, isNear: isNear(n) })), (row) => row.isNear)) {
     const make = () => runsOf(run, (row) => row.isChange).flatMap(rowElements);
     if (run[0].isNear || run.length < 6) make().forEach((it) => nodes.push(it));
     else {
-      const unfold = ({ target }) => target.replaceWith(make().reduce((all, it) => (all.append(it), all), element("div")));
+      const unfold = ({ target }) => target.replaceWith(...inChunks(make()));
       nodes.push(button("fold", unfold, `Show ${count(run.length, "unchanged line")}`));
     }
   }
@@ -285,7 +295,7 @@ function drawPasses() {
   current.scrollIntoView({ block: "nearest" });
   if (hadFocus) current.focus({ preventScroll: true });
   $("hide").checked = state.hides;
-  $("hide-text").textContent = state.selection ? "Only those that touched it" : "Only those that changed it";
+  $("hide-text").textContent = state.selection ? "Only what touched it" : "Only what changed it";
 }
 
 function drawStatus() {
@@ -293,7 +303,7 @@ function drawStatus() {
   const all = state.selection.flat();
   const places = [...new Set([...all.filter(isOwn), ...all].map(place))];
   const found = $("text").querySelectorAll(".followed").length;
-  const words = `Following ${places.slice(0, 3).join(", ")}${places.length > 3 ? ", …" : ""}: ${count(found, "line")} here`;
+  const words = `Following ${places.slice(0, 3).join(", ")}${places.length > 3 ? ", …" : ""}: ${found ? count(found, "line") : "nothing"} here`;
   $("status").replaceChildren(element("span", "gap", words),
     button("", () => jump(".followed", 1), "Next line"), button("", () => pick(null), "Stop"));
 }
@@ -329,7 +339,7 @@ function show({ keepsPlace = false } = {}) {
   [drawPasses, drawText, drawSource, drawAbout, drawStatus].forEach((draw) => draw());
   $("text").scrollTop = keepsPlace ? top : 0;
   landing = -1;
-  if (!keepsPlace) reveal($("text").querySelector(".followed") ?? $("text").querySelector(CHANGES));
+  if (!keepsPlace) reveal([".followed:not(.removed)", ".followed", CHANGES].map((it) => $("text").querySelector(it)).find(Boolean));
   const line = state.selection?.flat().find(isOwn);
   const address = { pass: `${state.step}-${step.name}`, view: state.view, ...(line && { line: `${line[0]}-${line[1]}` }) };
   history.replaceState(null, "", `#${new URLSearchParams(address)}`);
@@ -370,7 +380,10 @@ function moveLine(by) {
 
 function change(changes) {
   Object.assign(state, changes);
-  if ("only" in changes) growths = steps.map((_, index) => growth(index));
+  if ("only" in changes) {
+    growths = steps.map((_, index) => growth(index));
+    select(state.selection);
+  }
   show({ keepsPlace: !("only" in changes || "view" in changes) });
 }
 
@@ -402,7 +415,7 @@ function readAddress() {
   const [step, [file, line]] = [parseInt(address.get("pass")), (address.get("line") ?? "").split("-").map(Number)];
   if (step >= 0 && step <= last) state.step = step;
   if (VIEWS.includes(address.get("view"))) state.view = address.get("view");
-  select(files[file]?.lines && line ? [[[file, line]]] : null);
+  state.selection = files[file]?.lines && line ? [[[file, line]]] : null;
   change({ only: null });
 }
 

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use miniz_oxide::inflate::decompress_to_vec_zlib;
 use serde_json::Value;
 
 use crate::support::file_of;
@@ -20,11 +22,12 @@ fn page_of(source: &str) -> (String, Output) {
     (std::fs::read_to_string(folder.path().join("out.html")).expect("it is written"), output)
 }
 
-/// As a browser finds it: up to the first end tag of a script.
 fn data_of(page: &str) -> Value {
     let (_, rest) = page.split_once(r#"id="data">"#).expect("the page has data");
-    let end = rest.to_ascii_lowercase().find("</script").expect("the data ends");
-    serde_json::from_str(&rest[..end]).expect("it is JSON")
+    let (text, _) = rest.split_once("</script>").expect("the data ends");
+    let packed = BASE64_STANDARD.decode(text).expect("it is Base64");
+    serde_json::from_slice(&decompress_to_vec_zlib(&packed).expect("it is zlib"))
+        .expect("it is JSON")
 }
 
 fn list(value: &Value) -> &[Value] {
