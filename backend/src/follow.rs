@@ -212,22 +212,20 @@ pub(crate) fn with_whole_trails(text: &str, trails: &mut Trails) -> String {
 /// The lines of a function in assembly or PTX, without the directives and labels of line tables.
 pub(crate) fn assembly_lines(text: &str, trails: &Trails) -> Vec<Line> {
     const FOR_TABLES: [&str; 6] = [".file", ".cfi_", ".Ltmp", ".Lfunc_", "$L__tmp", "$L__func_"];
-    let (mut lines, mut current) = (Vec::<Line>::new(), None);
+    let (mut lines, mut current, mut is_first) = (Vec::<Line>::new(), None, true);
     for line in text.lines() {
         let mut words = line.split_whitespace();
         let first = words.next().unwrap_or_default();
         if first == ".loc" {
-            let number = words.nth(1).and_then(number_at);
-            let was_first =
-                std::mem::replace(&mut current, Some(number.and_then(|it| trails.get(it))))
-                    .is_none();
+            current = words.nth(1).and_then(number_at).and_then(|number| trails.get(number));
             // The first is that of the function itself.
-            if let (true, Some(label)) = (was_first, lines.first_mut()) {
-                label.1.extend(current.flatten().cloned());
+            if let Some((_, of_label)) = lines.first_mut().filter(|_| std::mem::take(&mut is_first))
+            {
+                of_label.extend(current.cloned());
             }
         } else if !FOR_TABLES.iter().any(|start| first.starts_with(start)) {
             let is_instruction = line.starts_with('\t') && !first.starts_with(['.', '{', '}']);
-            let trail = current.flatten().filter(|_| is_instruction);
+            let trail = current.filter(|_| is_instruction);
             lines.push((line.into(), trail.into_iter().cloned().collect()));
         }
     }
