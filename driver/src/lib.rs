@@ -13,6 +13,7 @@ mod front;
 mod options;
 mod output;
 mod pipeline;
+pub mod reduce;
 mod reproducer;
 mod resume;
 pub mod testing;

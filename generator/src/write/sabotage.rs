@@ -70,6 +70,9 @@ impl Writer {
             "for item in vec![&*inner] { kept = Some(item); }",
             "kept = keep(Vec::new(), &*inner).pop();",
             "kept = (0..1).fold(kept, |_, _| Some(&*inner));",
+            "(0..1).for_each(|_| { kept = Some(&*inner); });",
+            "let slot = &mut kept; let mut store = move || { *slot = Some(&*inner); }; store();",
+            "let pair = (&mut kept, &*inner); *pair.0 = Some(pair.1);",
             "kept = Some(&*inner); kept = None;",
         ]);
         let start = format!("let mut kept = Some(&{});", outer.text);
