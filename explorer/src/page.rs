@@ -97,9 +97,12 @@ impl Page {
         }
     }
 
+    /// Past the end, which is where the cursor of an empty page is, it is blank.
     pub fn row(&self, index: usize, column: Side) -> Row<'_> {
-        let code = Page::code;
+        let (code, blank) =
+            (Page::code, Row { kind: Kind::Plain, text: "", line: None, sign: None });
         match self {
+            _ if index >= self.row_count() => blank,
             Page::Code(text, diff) => {
                 let is_new = |diff: &Arc<Diff>| {
                     !diff.is_all_new() && diff.pairs[diff.pair_of(Side::After, index)].is_change
@@ -112,7 +115,7 @@ impl Page {
                 DiffLine::Removed(line) => Page::change(diff, Side::Before, line),
             },
             Page::SideBySide(diff) => match diff.pairs[index].lines[column as usize] {
-                None => Row { kind: Kind::Plain, text: "", line: None, sign: None },
+                None => blank,
                 Some(line) if diff.pairs[index].is_change => {
                     Page::change(diff, column, line as usize)
                 }
@@ -155,7 +158,7 @@ impl Page {
 
     /// The line that a row shows: of two, the newer.
     pub fn line_at(&self, index: usize) -> Option<(&Arc<Text>, usize)> {
-        (index < self.row_count()).then(|| self.columns(index).rev().find_map(|row| row.line))?
+        self.columns(index).rev().find_map(|row| row.line)
     }
 
     pub fn link_at(&self, index: usize) -> Option<Link> {

@@ -35,7 +35,7 @@ impl Search {
     /// Goes to the next row that matches, and says whether there was one. While the query is being
     /// typed, that may be the row that it started from.
     pub fn jump(&self, viewport: &mut Viewport, forwards: bool) -> bool {
-        let here = self.typing_from.map(|it| it.2).filter(|&row| row < viewport.page.row_count());
+        let here = self.typing_from.map(|it| it.2);
         let found = here.into_iter().chain(viewport.rows_from_here(forwards)).find_map(|index| {
             viewport.page.columns(index).find_map(|row| {
                 let bytes = self.matches(row.text).into_iter().next()?;

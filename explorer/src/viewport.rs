@@ -139,9 +139,8 @@ impl Viewport {
 
     /// Selects a row, and has it so many lines down the pane if the page is long enough.
     pub fn place(&mut self, row: usize, height: usize) {
-        let count = self.page.row_count();
-        self.cursor = row.min(count.saturating_sub(1));
-        let own = if count == 0 { 0 } else { self.folds(self.cursor).count() };
+        self.cursor = row.min(self.page.row_count().saturating_sub(1));
+        let own = self.folds(self.cursor).count();
         let height = height.min(self.height().saturating_sub(own));
         self.top = self.cursor - self.fitting((0..self.cursor).rev(), height);
         self.scroll(0);

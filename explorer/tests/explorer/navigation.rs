@@ -176,3 +176,24 @@ fn a_click_selects_a_line_and_another_follows_it() {
     user.does(click.clone()).is_at("while n").does_not_see("following");
     user.does(click).sees("following count.vx:4");
 }
+
+#[test]
+fn no_keys_break_it_even_on_an_empty_page() {
+    let keys: Vec<char> =
+        "jjkkJJKK]][[<>{}dsBcCmMyfHx=w?nNzhl b.gGFp/\t\t\n\n\n\x1b\x1b\x1b".chars().collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    for mut user in [User::exploring(), User::reading(&["", "one", "", "漢\ntwo"])] {
+        for round in 0..100 {
+            let (width, height) = [(4, 3), (80, 12), (160, 14)][random.usize(..3)];
+user.resizes(width, height);
+            let at = mouse(
+                MouseEventKind::Down(MouseButton::Left),
+                random.u16(..170),
+                random.usize(..16),
+            );
+            let typed: String = (0..10).map(|_| keys[random.usize(..keys.len())]).collect();
+            user.does(at).types(&typed).cells(round % 2 == 0);
+        }
+        user.types("\x1b\x1b\x1b?").resizes(80, 24).sees("Choose a pass");
+    }
+}

@@ -97,6 +97,21 @@ fn a_function_is_picked_by_a_few_of_its_letters() {
 }
 
 #[test]
+fn the_options_are_the_levels_the_targets_and_the_optional_passes() {
+    assert_snapshot!("options", User::exploring().types("o").screen());
+}
+
+#[test]
+fn a_pass_is_picked_by_name_beside_its_purpose() {
+    assert_snapshot!("passes", User::exploring().types("pc").screen());
+}
+
+#[test]
+fn a_run_starts_with_its_command() {
+    assert_snapshot!("run", User::exploring().types("R").screen());
+}
+
+#[test]
 fn only_what_differs_in_a_line_is_marked() {
     let mut user = User::exploring();
     user.types("GKd");
