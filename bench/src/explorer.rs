@@ -16,7 +16,7 @@ const SIZE: (u16, u16) = (200, 50);
 /// How long the user takes between two keys. A key that is held down repeats at about this rate.
 const PAUSE: Duration = Duration::from_millis(30);
 
-/// What is typed once everything is compiled. Each key changes the screen.
+/// What is typed once everything is compiled.
 const TOUR: [&str; 6] = [
     // Through the IR of the passes that changed something, and on to the end as diffs.
     "g]]]]]]]]]]]]]]]G<<<<d]]]]]]]]]]G[[[[[[[[",
@@ -108,7 +108,13 @@ impl Keys {
         let (before, cpu) =
             (terminal.screen().contents_formatted(), drawing_milliseconds(terminal)?);
         let pressed = terminal.press(&key.to_string())?;
-        let shown = terminal.next(|screen| screen.contents_formatted() != before)?;
+        let mut shown = terminal.next(|_| true)?;
+        // A frame that changes nothing may not be the key's, unless no other follows it.
+        while terminal.screen().contents_formatted() == before
+            && let Some(later) = terminal.next_within(Duration::from_secs(1))
+        {
+            shown = later;
+        }
         self.to_frame.push(milliseconds(shown - pressed));
         self.to_content.push(milliseconds(terminal.settle()?.unwrap_or(shown) - pressed));
         // Linux adds a thread's time up when it next sleeps.

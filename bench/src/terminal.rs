@@ -14,7 +14,7 @@ use pty_process::blocking::{Command, Pty};
 const END_OF_FRAME: &[u8] = b"\x1b[?2026l";
 
 /// Only a hang takes longer.
-const TIME_LIMIT: Duration = Duration::from_secs(300);
+const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// Dropping it kills the program.
 pub struct Terminal {
@@ -63,13 +63,19 @@ impl Terminal {
 
     /// When the next frame came of which `holds` is true.
     pub fn next(&mut self, holds: impl Fn(&vt100::Screen) -> bool) -> io::Result<Instant> {
-        while let Ok((time, frame)) = self.frames.recv_timeout(TIME_LIMIT) {
-            self.parser.process(&frame);
+        while let Some(time) = self.next_within(TIME_LIMIT) {
             if holds(self.screen()) {
                 return Ok(time);
             }
         }
         Err(io::Error::other(format!("the screen stayed at\n{}", self.screen().contents())))
+    }
+
+    /// When the next frame came, if one comes within `limit`.
+    pub fn next_within(&mut self, limit: Duration) -> Option<Instant> {
+        let (time, frame) = self.frames.recv_timeout(limit).ok()?;
+        self.parser.process(&frame);
+        Some(time)
     }
 
     /// Waits until nothing on the screen says that more is to come, and gives the time of that
