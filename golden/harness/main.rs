@@ -11,6 +11,7 @@ mod debugging;
 mod determinism;
 mod experiments;
 mod following;
+mod generated;
 mod graphs;
 mod interpret;
 mod library;
@@ -26,6 +27,7 @@ mod passes;
 mod pipeline;
 mod programs;
 mod ptx;
+mod reducing;
 mod reference;
 mod refused;
 mod reporting;
@@ -55,6 +57,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     determinism::tests,
     experiments::tests,
     following::tests,
+    generated::tests,
     graphs::tests,
     interpret::tests,
     library::tests,
@@ -68,6 +71,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     other_tools::tests,
     passes::tests,
     pipeline::tests,
+    reducing::tests,
     reference::tests,
     ptx::tests,
     refused::tests,
