@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Trial> {
         a_resumed_dump_can_be_debugged,
         an_object_can_be_debugged_from_c,
         several_units_can_be_debugged_and_are_the_same_bytes,
+        firmware_has_sound_line_tables,
     ];
     let all = programs::for_each("debugging::runs", programs::runnable(), runs_with_debug_info);
     tests.extend(programs::ignore_all_but(&["json", "saxpy", "closures"], all));
@@ -189,6 +190,14 @@ fn several_units_can_be_debugged_and_are_the_same_bytes() {
         .collect();
     let start = ours.iter().position(|it| it.contains("main (")).expect("every call is from there");
     assert!(start > 0 && ours[..=start].iter().all(|it| it.contains(".vx:")), "{said}");
+}
+
+fn firmware_has_sound_line_tables() {
+    let scratch = Scratch::with(&[("prog.vx", "fn main() {\n    println!(\"a\");\n}\n")]);
+    scratch.output("vxc prog.vx --target=cortex-m7 -g -O0 -o prog");
+    scratch.output(concat!(env!("MLIR_SYS_220_PREFIX"), "/bin/llvm-dwarfdump --verify prog"));
+    let said = gdb(&scratch, &["info line prog.vx:2"]);
+    assert!(said.contains("<main::main+"), "{said}");
 }
 
 fn runs_with_debug_info(program: &Program) {

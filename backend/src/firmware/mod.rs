@@ -46,6 +46,10 @@ pub fn link(objects: &[&[u8]], script: &str, libraries: &Libraries) -> Result<Ve
         ["--gc-sections", "--nmagic", "--no-check-sections", "--error-limit=0", "-O2", "-T"];
     let mut options = Vec::from(fixed.map(OsString::from));
     options.push(script_path.into());
+    // With `-g`, a dropped function would be said to be at address 0, which is in flash. In a list of
+    // ranges the highest address has a meaning of its own.
+    let nowhere = [".debug_*=0xffffffff", ".debug_ranges=0xfffffffe"];
+    options.extend(nowhere.map(|it| format!("-zdead-reloc-in-nonalloc={it}").into()));
     for folder in libraries.folders.iter().flat_map(std::path::absolute) {
         options.extend(["-L".into(), folder.into()]);
     }
