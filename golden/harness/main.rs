@@ -7,10 +7,13 @@ mod check_passes;
 mod codes;
 mod command_line;
 mod damage;
+mod debugging;
 mod determinism;
 mod experiments;
 mod firmware;
+mod following;
 mod generated;
+mod graphs;
 mod interpret;
 mod library;
 mod library_tests;
@@ -51,10 +54,13 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     codes::tests,
     command_line::tests,
     damage::tests,
+    debugging::tests,
     determinism::tests,
     experiments::tests,
     firmware::tests,
+    following::tests,
     generated::tests,
+    graphs::tests,
     interpret::tests,
     library::tests,
     library_tests::tests,

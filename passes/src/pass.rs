@@ -79,6 +79,8 @@ pub struct Config {
     pub trusts_indices: bool,
     /// `--fast-math`: a chain of matrix products of floats may be bracketed anew.
     pub fast_math: bool,
+    /// `-g`: describe the program to a debugger.
+    pub debug_info: bool,
     pub target: Target,
     pub regions: Regions,
     /// Whether the program is linked with code from elsewhere, by `-l`.

@@ -129,6 +129,10 @@ pub struct CheckOptions {
     #[arg(long, group = "interpreting")]
     pub check_passes: bool,
 
+    /// With --check-passes, also name the passes after which the program did the same
+    #[arg(long, requires = "check_passes")]
+    pub list_checked: bool,
+
     /// Give up interpreting after so many steps [default: none, or 100000000 with --check-passes]
     #[arg(long, value_name = "N", requires = "interpreting")]
     pub max_steps: Option<u64>,
@@ -179,6 +183,11 @@ pub struct LookOptions {
     #[arg(long, requires = "dump")]
     pub diff: bool,
 
+    /// Dump as Graphviz: the blocks of a Cfg, or the e-graphs of `rewrite` [default: cfg]
+    #[arg(long, value_name = "GRAPH", require_equals = true, num_args = 0..=1, default_missing_value = "cfg")]
+    #[arg(requires = "dump", conflicts_with_all = ["diff", "dump_dir"])]
+    pub dot: Option<Graph>,
+
     /// Say what these passes, or all, did and left undone, and why; do not run the program
     #[arg(long, value_name = "PASS,..", value_delimiter = ',', require_equals = true, num_args = 0..=1)]
     #[arg(conflicts_with_all = ["dump", "emit_any", "checking", "stats", "interpreting", "output", "object"])]
@@ -199,6 +208,12 @@ pub enum Form {
     Llvm,
     Asm,
     Ptx,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Graph {
+    Cfg,
+    Egraph,
 }
 
 impl Cli {
