@@ -34,7 +34,10 @@ build_packages=(
     libclang-22-dev            # bindgen reads MLIR's headers with it
     libxml2-dev libz3-dev libzstd-dev zlib1g-dev # llvm-config --system-libs --link-static
 )
-test_packages=(mlir-22-tools) # mlir-opt, which must accept our dumps
+test_packages=(
+    mlir-22-tools # mlir-opt, which must accept our dumps
+    z3            # proves the rules of `rewrite`
+)
 
 say() { printf 'x: %s\n' "$@" >&2; }
 die() { say "$@"; exit 1; }

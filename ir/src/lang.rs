@@ -251,6 +251,7 @@ impl BinaryOp {
             BinaryOp::BitXor => (Lang::BitXor, "bitxor"),
             BinaryOp::Shl => (Lang::Shl, "shl"),
             BinaryOp::Shr => (Lang::Shr, "shr"),
+            BinaryOp::Rotate => unreachable!("`<<<` is only for primitives"),
             BinaryOp::Eq => (Lang::PartialEq, "eq"),
             BinaryOp::Ne => (Lang::PartialEq, "ne"),
             BinaryOp::Lt => (Lang::Ord, "lt"),

@@ -235,7 +235,7 @@ macro_rules! binary_ops {
 
 binary_ops! {
     Add = "+", Sub = "-", Mul = "*", Div = "/", Rem = "%",
-    BitAnd = "&", BitOr = "|", BitXor = "^", Shl = "<<", Shr = ">>",
+    BitAnd = "&", BitOr = "|", BitXor = "^", Shl = "<<", Shr = ">>", Rotate = "<<<",
     Eq = "==", Ne = "!=", Lt = "<", Le = "<=", Gt = ">", Ge = ">=",
 }
 
@@ -264,6 +264,12 @@ pub enum Trap {
 }
 
 impl BinaryOp {
+    /// Those that Vx has. `<<<` rotates to the left, and only the optimiser writes it.
+    pub fn in_source() -> impl Iterator<Item = BinaryOp> {
+        let all = <BinaryOp as strum::VariantArray>::VARIANTS;
+        all.iter().copied().filter(|&op| op != BinaryOp::Rotate)
+    }
+
     pub fn is_comparison(self) -> bool {
         self >= BinaryOp::Eq
     }
@@ -273,7 +279,7 @@ impl BinaryOp {
         match self {
             Add | Sub | Mul | Div | Rem => ty != Prim::Bool,
             BitAnd | BitOr | BitXor => !ty.is_float(),
-            Shl | Shr => ty.is_integer(),
+            Shl | Shr | Rotate => ty.is_integer(),
             Eq | Ne | Lt | Le | Gt | Ge => true,
         }
     }
@@ -309,6 +315,7 @@ impl BinaryOp {
             Shl => x << count,
             Shr if ty.is_signed() => (a.signed(ty) >> count) as u128,
             Shr => x >> count,
+            Rotate => x << count | x >> ((ty.bits() - count) % ty.bits()),
             Eq | Ne | Lt | Le | Gt | Ge => unreachable!("comparisons returned above"),
         }))
     }

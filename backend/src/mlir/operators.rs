@@ -70,6 +70,7 @@ pub fn binary<'c>(
         Shl => build.arithmetic("llvm.shl", &[a, b]),
         Shr if prim.is_signed() => build.arithmetic("llvm.ashr", &[a, b]),
         Shr => build.arithmetic("llvm.lshr", &[a, b]),
+        Rotate => build.arithmetic("llvm.intr.fshl", &[a, a, b]),
         // With a NaN, an "ordered" predicate is false and an "unordered" one is true.
         Eq => compare(I::Eq, I::Eq, F::Oeq),
         Ne => compare(I::Ne, I::Ne, F::Une),

@@ -254,7 +254,7 @@ impl<'a> Needed<'a> {
 
     fn operator_methods(&mut self) {
         let decls = self.decls;
-        let binary = <BinaryOp as strum::VariantArray>::VARIANTS.iter().map(|op| op.method());
+        let binary = BinaryOp::in_source().map(BinaryOp::method);
         for (lang, name) in binary.chain([UnaryOp::Neg, UnaryOp::Not].map(UnaryOp::method)) {
             if let Some(&Def::Trait(id)) = decls.lang.get(&lang)
                 && self.has(Need::Trait(id))

@@ -32,7 +32,7 @@ pub fn infix(op: BinaryOp) -> (Precedence, Precedence) {
         BitOr => (Precedence::BitOr, Precedence::BitXor),
         BitXor => (Precedence::BitXor, Precedence::BitAnd),
         BitAnd => (Precedence::BitAnd, Precedence::Shift),
-        Shl | Shr => (Precedence::Shift, Precedence::Sum),
+        Shl | Shr | Rotate => (Precedence::Shift, Precedence::Sum),
         Add | Sub => (Precedence::Sum, Precedence::Product),
         Mul | Div | Rem => (Precedence::Product, Precedence::Cast),
     }

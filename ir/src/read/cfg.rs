@@ -13,7 +13,7 @@ use crate::cfg::{
     Block, BlockId, Body, Local, LocalId, Operand, Place, Rvalue, Statement, Step, Terminator,
 };
 use crate::decls::{FnId, VariantId};
-use crate::prim::UnaryOp;
+use crate::prim::{BinaryOp, UnaryOp};
 use crate::syntax::input::*;
 use crate::syntax::operator::Infix;
 use crate::syntax::token::{Gap, Kind};
@@ -250,6 +250,8 @@ impl<'a> Cfg<'_> {
                 (rest, Rvalue::Invoke(first, args))
             }
             (_, Some((Infix::Binary(op), length))) => {
+                let rotates = op == BinaryOp::Shl && touches(rest.skip(length), Kind::Less);
+                let (op, length) = if rotates { (BinaryOp::Rotate, 3) } else { (op, length) };
                 let (rest, second) = self.operand(rest.skip(length))?;
                 (rest, Rvalue::Binary(op, first, second))
             }

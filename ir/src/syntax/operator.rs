@@ -98,7 +98,7 @@ impl Infix {
             Infix::Binary(BitOr) => Precedence::BitOr,
             Infix::Binary(BitXor) => Precedence::BitXor,
             Infix::Binary(BitAnd) => Precedence::BitAnd,
-            Infix::Binary(Shl | Shr) => Precedence::Shift,
+            Infix::Binary(Shl | Shr | Rotate) => Precedence::Shift,
             Infix::Binary(Add | Sub) => Precedence::Sum,
             Infix::Binary(Mul | Div | Rem) | Infix::Product => Precedence::Product,
         }

@@ -46,7 +46,7 @@ fn operators() -> impl Iterator<Item = Operator> {
         is_comparison,
     };
     let unary = [UnaryOp::Neg, UnaryOp::Not].map(|op| operator(op.method(), 1, false));
-    let binary = BinaryOp::VARIANTS.iter().map(move |op| {
+    let binary = BinaryOp::in_source().map(move |op| {
         operator(op.method(), if op.is_comparison() { 1 } else { 2 }, op.is_comparison())
     });
     unary.into_iter().chain(binary)

@@ -41,6 +41,9 @@ pub const PASS: Pass = Pass {
     run: Run::CfgProgram(run),
 };
 
+/// What a copy is called, within its original.
+pub const COPY_NAME: &str = "gpu#0";
+
 fn run(program: &mut Program, cx: &mut Cx) {
     let decls = program.decls.clone();
     let asks = |value: &Rvalue| {
@@ -83,8 +86,12 @@ fn run(program: &mut Program, cx: &mut Cx) {
                 callee.function = stand_in(callee.function).unwrap_or(callee.function);
             }
         };
-        let mut copies =
-            Copies { dependent: &dependent, name: "gpu#0".into(), edit, made: Default::default() };
+        let mut copies = Copies {
+            dependent: &dependent,
+            name: COPY_NAME.into(),
+            edit,
+            made: Default::default(),
+        };
         decls.sort_functions(&mut kernels);
         for kernel in kernels {
             let mut body = program.body(kernel).expect("it was found by its body").clone();

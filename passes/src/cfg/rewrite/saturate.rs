@@ -1,138 +1,204 @@
-//! Grows an e-graph from one expression, and picks the cheapest form in it.
+//! Grows an e-graph from one expression, until the rules find nothing new or a limit is reached.
 
-use std::time::Duration;
+use egg::{Id, Language};
+use vx_ir::prim::Prim;
 
-use egg::{
-    Analysis, CostFunction, DidMerge, Extractor, Id, Language, RecExpr, Runner, SimpleScheduler,
-};
-use vx_ir::prim::{BinaryOp, Prim, Scalar};
-
+use super::facts::EGraph;
 use super::gather::Expression;
-use super::rules::rewrites;
-use super::term::Term;
+use super::known_bits::KnownBits;
+use super::pattern::Pattern;
+use super::search::{Match, Search, View};
+use super::term::{Op, Term};
 
-/// Sums have ever more forms, so the search needs limits. A clock would make the result depend on
-/// the machine.
-const MAX_NODES: usize = 80;
-const MAX_ROUNDS: usize = 6;
+// Sums have ever more forms, so the search needs limits. A clock would make the result depend on the
+// machine.
 
-pub type EGraph = egg::EGraph<Term, FoldConstants>;
+/// A graph with this many terms is regrouped no more. The other rules go on.
+const MAX_TERMS: usize = 64;
+const MAX_ROUNDS: u32 = 16;
+/// A step tries to match one part of a rule.
+pub const MAX_STEPS: u32 = 20_000;
+/// What it counts for to use a rule, or to take a term through one round.
+const STEPS_PER_TERM: u32 = 10;
 
-/// A form of the expression that costs less than it does, if the rules find one.
-pub fn cheaper_form(expression: &Expression) -> Option<RecExpr<Term>> {
-    if !is_promising(expression) {
-        return None;
-    }
-    let mut graph = EGraph::default();
-    let mut classes: Vec<Id> = Vec::with_capacity(expression.terms.len());
-    for term in &expression.terms {
-        classes.push(graph.add(term.clone().map_children(|child| classes[usize::from(child)])));
-    }
-    for (computed, leaf) in &expression.shared {
-        let leaf = graph.add(leaf.clone());
-        graph.union(classes[usize::from(*computed)], leaf);
-    }
-    let root = *classes.last().expect("an expression has a root");
-
-    let mut types: Vec<_> = expression.terms.iter().map(Term::ty).collect();
-    types.sort_unstable();
-    types.dedup();
-    let runner = Runner::default()
-        .with_egraph(graph)
-        .with_scheduler(SimpleScheduler)
-        .with_node_limit(MAX_NODES)
-        .with_iter_limit(MAX_ROUNDS)
-        .with_time_limit(Duration::MAX)
-        .with_hook(move |runner| match runner.egraph[root].leaves().next() {
-            Some(_) => Err("nothing is cheaper than an operand".into()),
-            None => Ok(()),
-        })
-        .run(types.into_iter().flat_map(rewrites));
-
-    // The extractor prices trees. What it returns has each term once, as the code will.
-    let (_, best) = Extractor::new(&runner.egraph, Cycles(&runner.egraph)).find_best(root);
-    (best.iter().map(Term::cost).sum::<u32>() < expression.cost).then_some(best)
+#[derive(Clone, Copy, PartialEq, Eq, Debug, strum::Display)]
+pub enum Stop {
+    #[strum(serialize = "no rule adds anything more")]
+    Saturated,
+    #[strum(serialize = "nothing is cheaper than an operand")]
+    Operand,
+    #[strum(serialize = "the graph reached its limit of terms")]
+    TermLimit,
+    #[strum(serialize = "the search reached its limit of rounds")]
+    RoundLimit,
+    #[strum(serialize = "the search reached its limit of steps")]
+    StepLimit,
+    #[strum(serialize = "inexact rules made two constants equal")]
+    Contradiction,
 }
 
-/// Most expressions are like `i + 1` or `a * b - c`, and are not worth a graph. Every rule that
-/// gains needs the same value twice, a constant that is special, two constants that can meet, or
-/// a negation of an operation.
-fn is_promising(expression: &Expression) -> bool {
-    let terms = &expression.terms;
-    let constant = |id: &Id| terms[usize::from(*id)].evaluate(|_| None);
-    let is_special = |op, ty: Prim, k: Scalar| match op {
-        BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem => k.bits().count_ones() <= 1,
-        BinaryOp::BitAnd => k == Scalar::ZERO || k == ty.wrap(u128::MAX),
-        _ => k == Scalar::ZERO && !op.is_comparison(),
-    };
-    let takes_constant = |term: &Term| term.children().iter().any(|it| constant(it).is_some());
-    let is_promising = |term: &Term| match term {
-        Term::Constant(..) | Term::Leaf(..) => false,
-        _ if term.children().iter().all(|operand| constant(operand).is_some()) => true,
-        Term::Unary(_, _, [a]) => !terms[usize::from(*a)].is_leaf(),
-        Term::Binary(op, ty, operands) => {
-            let can_regroup =
-                matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::BitXor);
-            let constant_below = || operands.iter().any(|&it| has_constant(terms, it, *op));
-            operands.iter().filter_map(constant).any(|k| is_special(*op, *ty, k))
-                || can_regroup && takes_constant(term) && constant_below()
-                || *op == BinaryOp::Add && operands.iter().all(|&it| has_constant(terms, it, *op))
+pub struct Saturation {
+    pub graph: EGraph,
+    /// The expression as it was given.
+    pub root: Id,
+    pub stop: Stop,
+    pub rounds: u32,
+    pub steps: u32,
+}
+
+/// Whether the first round would find anything in the terms that only this expression needs. Most
+/// are like `i + 1` or `a * b - c`, and get no graph.
+pub fn is_promising(expression: &Expression, view: &mut View) -> bool {
+    view.show_terms(&expression.terms);
+    let mut search = Search::new(view, expression.allows_inexact, MAX_STEPS);
+    expression.own_operations().any(|(id, term)| {
+        search.at(term, id);
+        view.facts(id).needs_folding() || !search.found.is_empty()
+    })
+}
+
+/// `graph` is empty. Whether it keeps explanations changes nothing else that happens to it.
+pub fn saturate(expression: &Expression, graph: EGraph) -> Saturation {
+    // egg times each rebuild, for its log. The first look at its real clock calibrates that, which
+    // takes from a millisecond to 200.
+    quanta::with_clock(&quanta::Clock::mock().0, || {
+        let root = Id::from(0);
+        let mut it = Saturation { graph, root, stop: Stop::RoundLimit, rounds: 0, steps: 0 };
+        it.root = it.add_expression(expression);
+        let mut view = View::default();
+        while it.rounds < MAX_ROUNDS {
+            it.rounds += 1;
+            view.show_graph(&it.graph);
+            if let Some(stop) = it.round(&view, expression.allows_inexact) {
+                it.stop = stop;
+                break;
+            }
         }
-        Term::Cast(..) | Term::Log2(..) => false,
-    };
-    expression.repeats || terms.iter().any(is_promising)
+        it
+    })
 }
 
-/// Whether `id` is an operation of the same kind as `op`, with a constant that regrouping can
-/// bring out.
-fn has_constant(terms: &[Term], id: Id, op: BinaryOp) -> bool {
-    let kind = |op| if op == BinaryOp::Sub { BinaryOp::Add } else { op };
-    let Term::Binary(own, _, operands) = terms[usize::from(id)] else { return false };
-    let leads_to_one = |&it: &Id| {
-        matches!(terms[usize::from(it)], Term::Constant(..)) || has_constant(terms, it, op)
-    };
-    kind(own) == kind(op) && operands.iter().any(leads_to_one)
-}
-
-/// Knows the value of each class of terms that is a constant.
-#[derive(Default)]
-pub struct FoldConstants;
-
-impl Analysis<Term> for FoldConstants {
-    type Data = Option<(Prim, Scalar)>;
-
-    fn make(graph: &mut EGraph, term: &Term, _: Id) -> Self::Data {
-        Some((term.ty(), term.evaluate(|operand| Some(graph[operand].data?.1))?))
-    }
-
-    fn merge(&mut self, known: &mut Self::Data, other: Self::Data) -> DidMerge {
-        egg::merge_option(known, other, |a, b| {
-            assert_eq!(*a, b, "a rule has made two constants equal");
-            DidMerge(false, false)
-        })
-    }
-
-    fn modify(graph: &mut EGraph, class: Id) {
-        if let Some((ty, value)) = graph[class].data {
-            let constant = graph.add(Term::Constant(ty, value));
-            graph.union(class, constant);
-            // No other way to write a constant is worth keeping, or matching rules against.
-            graph[class].nodes.retain(|term| matches!(term, Term::Constant(..)));
+impl Saturation {
+    fn add_expression(&mut self, expression: &Expression) -> Id {
+        let mut ids: Vec<Id> = Vec::with_capacity(expression.terms.len());
+        for (index, term) in expression.terms.iter().enumerate() {
+            let mut id = self.graph.add_uncanonical(term.map_children(|it| ids[usize::from(it)]));
+            if expression.is_shared(index) {
+                let local =
+                    self.graph.add_uncanonical(Term::leaf(Op::Shared(index as u8), term.ty));
+                self.unite(local, id, "definition");
+                id = local;
+            }
+            ids.push(id);
         }
+        self.graph.rebuild();
+        *ids.last().expect("an expression has a root")
     }
-}
 
-/// Prices a term by its cycles. Between equals, it takes `x + 1` before `1 + x`.
-struct Cycles<'a>(&'a EGraph);
+    /// Finds all that applies to the graph as it is, and only then applies it.
+    fn round(&mut self, view: &View, allows_inexact: bool) -> Option<Stop> {
+        let mut search = Search::new(view, allows_inexact, MAX_STEPS.saturating_sub(self.steps));
+        for (term, class) in view.forms().iter().filter(|it| !view.facts(it.1).needs_folding()) {
+            search.at(term, *class);
+        }
+        let (mut found, folds) = (search.found, self.folds(view));
+        let terms = (found.len() + self.graph.total_size()) as u32;
+        self.steps = MAX_STEPS - search.steps_left + terms * STEPS_PER_TERM;
 
-impl CostFunction<Term> for Cycles<'_> {
-    type Cost = (u32, u32);
+        // An explanation needs each left side as a term. Now, while the graph has all their parts, that
+        // adds nothing to it.
+        found.sort_by_key(|it| it.rule.hint.is_some());
+        let explains = self.graph.are_explanations_enabled();
+        let left = |it: &Match| match explains {
+            true => {
+                self.left_side(&it.rule.left, view.facts(it.class).bits.ty, it, &mut { it.swaps })
+            }
+            false => it.class,
+        };
+        let lefts: Vec<Id> = found.iter().map(left).collect();
 
-    fn cost<C: FnMut(Id) -> (u32, u32)>(&mut self, term: &Term, mut cost_of: C) -> (u32, u32) {
-        let is_backwards = matches!(term, Term::Binary(_, _, [a, _]) if self.0[*a].data.is_some());
-        term.fold((term.cost(), is_backwards.into()), |sum, operand| {
-            let (cycles, backwards) = cost_of(operand);
-            (sum.0.saturating_add(cycles), sum.1.saturating_add(backwards))
+        let (mut has_changed, mut is_full) = (false, false);
+        for (left, constant, reason) in folds {
+            let right = self.graph.add_uncanonical(constant);
+            has_changed |= self.unite(left, right, reason);
+        }
+        for (it, left) in found.iter().zip(lefts) {
+            is_full = it.rule.hint.is_some() && self.graph.total_size() >= MAX_TERMS;
+            if is_full {
+                break;
+            }
+            let right = self.right_side(&it.rule.right, view.facts(it.class).bits.ty, it, view);
+            has_changed |= self.unite(left, right, it.rule.name);
+        }
+        self.graph.rebuild();
+
+        Some(match () {
+            _ if self.graph.analysis.is_contradicted => Stop::Contradiction,
+            _ if self.graph[self.root].data.facts.is_operand() => Stop::Operand,
+            _ if self.steps >= MAX_STEPS => Stop::StepLimit,
+            _ if has_changed => return None,
+            _ if is_full => Stop::TermLimit,
+            _ => Stop::Saturated,
         })
+    }
+
+    /// A term of each class whose bits have all become known, with its value. Its operands go first,
+    /// so that an explanation says how they came to be constants.
+    fn folds(&mut self, view: &View) -> Vec<(Id, Term, &'static str)> {
+        let mut folds = Vec::new();
+        for forms in view.forms().chunk_by(|a, b| a.1 == b.1) {
+            let facts = view.facts(forms[0].1);
+            let Some(value) = facts.bits.constant().filter(|_| facts.needs_folding()) else {
+                continue;
+            };
+            let tells = |term: &&Term| {
+                KnownBits::of(term, |it| view.facts(term.children()[it]).bits) == facts.bits
+            };
+            let is_ready = |term: &&Term| term.all(|it| !view.facts(it).needs_folding());
+            let ready = forms.iter().map(|it| &it.0).filter(is_ready);
+            if let Some(term) = ready.max_by_key(tells) {
+                let is_plain = term.all(|it| view.facts(it).constant().is_some());
+                let left = term.map_children(|it| self.graph[it].data.spelling());
+                let constant = Term::leaf(Op::Constant(value), term.ty);
+                let reason = if is_plain { "fold" } else { "known-bits" };
+                folds.push((self.graph.add_uncanonical(left), constant, reason));
+            }
+        }
+        folds
+    }
+
+    fn left_side(&mut self, pattern: &Pattern, ty: Prim, found: &Match, swaps: &mut u16) -> Id {
+        if let Pattern::Variable(variable) = *pattern {
+            return self.graph[found.get(variable)].data.spelling();
+        }
+        let (term, operands) = pattern.open(ty, found.types);
+        let is_swapped = !operands.is_empty() && *swaps & 1 == 1;
+        *swaps >>= u16::from(!operands.is_empty());
+        let term = term.with_operands(|it, ty| self.left_side(&operands[it], ty, found, swaps));
+        self.graph.add_uncanonical(term.swapped().filter(|_| is_swapped).unwrap_or(term))
+    }
+
+    fn right_side(&mut self, pattern: &Pattern, ty: Prim, found: &Match, view: &View) -> Id {
+        if let Pattern::Variable(variable) = *pattern {
+            return self.graph[found.get(variable)].data.spelling();
+        }
+        if let Some(value) = found.value(pattern, ty, view) {
+            return self.graph.add_uncanonical(Term::leaf(Op::Constant(value), ty));
+        }
+        let (term, operands) = pattern.open(ty, found.types);
+        let term = term.with_operands(|it, ty| self.right_side(&operands[it], ty, found, view));
+        // One order of the operands is enough: the one that is there, or else `x + 1`.
+        let is_there = |term: Term| self.graph.lookup(term).is_some();
+        let is_backwards = || self.graph[term.children()[0]].data.facts.constant().is_some();
+        let other =
+            term.swapped().filter(|&it| !is_there(term) && (is_there(it) || is_backwards()));
+        self.graph.add_uncanonical(other.unwrap_or(term))
+    }
+
+    fn unite(&mut self, left: Id, right: Id, reason: &'static str) -> bool {
+        match self.graph.are_explanations_enabled() {
+            true => self.graph.union_trusted(left, right, reason),
+            false => self.graph.union(left, right),
+        }
     }
 }

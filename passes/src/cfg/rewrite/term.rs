@@ -1,102 +1,132 @@
-//! The language of the e-graph: what a term computes, and what it costs.
+//! The language of the e-graph.
 
-use egg::{FromOp, FromOpError, Id, Language};
+use egg::{Id, Language};
 use vx_ir::prim::{self, BinaryOp, Prim, Scalar, UnaryOp};
 
-/// One operation on integers or `bool`s. An operator carries the type of its operands.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
-pub enum Term {
-    Constant(Prim, Scalar),
-    /// An operand about which nothing is known, by its number within the expression.
-    Leaf(Prim, usize),
-    Unary(UnaryOp, Prim, [Id; 1]),
-    Binary(BinaryOp, Prim, [Id; 2]),
-    /// From the first type to the second.
-    Cast(Prim, Prim, [Id; 1]),
-    /// The exponent of a power of two. Only rules write it.
-    Log2(Prim, [Id; 1]),
+/// One operation on numbers or `bool`s. Each in a graph has a value for any operands.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Term {
+    pub op: Op,
+    /// The type of the result.
+    pub ty: Prim,
+    /// The type of each operand, except for the condition of a `Select`.
+    pub operand_ty: Prim,
+    operands: [Id; 3],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Op {
+    Constant(Scalar),
+    /// An operand about which nothing is known, by its position in the expression.
+    Leaf(u8),
+    /// The local that holds the term at this position anyway, for someone else's sake.
+    Shared(u8),
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    Cast,
+    Select,
+    /// The exponent of a power of two. Only rules write it, and only of constants.
+    Log2,
+    /// Whether a number is two to some power; a float must be normal too. It is for guards.
+    IsPowerOfTwo,
+}
+
+impl Op {
+    /// The operator that gives the same result for the operands in the other order.
+    pub fn swapped(self) -> Option<Op> {
+        use BinaryOp::*;
+        let Op::Binary(op) = self else { return None };
+        Some(Op::Binary(match op {
+            Add | Mul | BitAnd | BitOr | BitXor | Eq | Ne => op,
+            Lt => Gt,
+            Gt => Lt,
+            Le => Ge,
+            Ge => Le,
+            Sub | Div | Rem | Shl | Shr | Rotate => return None,
+        }))
+    }
+
+    fn operand_count(self) -> usize {
+        match self {
+            Op::Constant(_) | Op::Leaf(_) | Op::Shared(_) => 0,
+            Op::Unary(_) | Op::Cast | Op::Log2 | Op::IsPowerOfTwo => 1,
+            Op::Binary(_) => 2,
+            Op::Select => 3,
+        }
+    }
 }
 
 impl Term {
-    /// The type of the result.
-    pub fn ty(&self) -> Prim {
-        use Term::*;
-        match *self {
-            Binary(op, ..) if op.is_comparison() => Prim::Bool,
-            Constant(ty, _) | Leaf(ty, _) | Unary(_, ty, _) | Binary(_, ty, _) => ty,
-            Cast(_, ty, _) | Log2(ty, _) => ty,
-        }
+    /// A term whose operands are yet to be filled in, by [`Term::with_operands`].
+    pub fn new(op: Op, ty: Prim, operand_ty: Prim) -> Term {
+        Term { op, ty, operand_ty, operands: [Id::from(0); 3] }
     }
 
-    /// The result, if `value` knows those of the operands and the operation does not trap.
-    pub fn evaluate(&self, value: impl Fn(Id) -> Option<Scalar>) -> Option<Scalar> {
-        match *self {
-            Term::Constant(_, value) => Some(value),
-            Term::Leaf(..) => None,
-            Term::Unary(op, ty, [a]) => Some(op.apply(ty, value(a)?)),
-            Term::Binary(op, ty, [a, b]) => op.apply(ty, value(a)?, value(b)?).ok(),
-            Term::Cast(from, to, [a]) => prim::cast(value(a)?, from, to).ok(),
-            Term::Log2(ty, [a]) => Some(ty.wrap(value(a)?.bits().checked_ilog2()?.into())),
-        }
+    pub fn leaf(op: Op, ty: Prim) -> Term {
+        Term::new(op, ty, ty)
     }
 
-    /// Roughly the cycles that the operation takes, without those of its operands.
-    pub fn cost(&self) -> u32 {
-        match self {
-            Term::Constant(..) | Term::Leaf(..) => 0,
-            Term::Binary(BinaryOp::Mul, ..) => 3,
-            Term::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => 20,
-            Term::Unary(..) | Term::Binary(..) | Term::Cast(..) | Term::Log2(..) => 1,
+    /// `operand` is given the position and the type of each, in order.
+    pub fn with_operands(mut self, mut operand: impl FnMut(usize, Prim) -> Id) -> Term {
+        for position in 0..self.op.operand_count() {
+            self.operands[position] = operand(position, self.type_at(position));
+        }
+        self
+    }
+
+    pub fn type_at(&self, position: usize) -> Prim {
+        if self.op == Op::Select && position == 0 { Prim::Bool } else { self.operand_ty }
+    }
+
+    /// `b + a` for `a + b`, and `b > a` for `a < b`.
+    pub fn swapped(&self) -> Option<Term> {
+        let [a, b, unused] = self.operands;
+        Some(Term { op: self.op.swapped()?, operands: [b, a, unused], ..*self })
+    }
+
+    /// The result, if `value` knows the operand at each position and the operation does not trap.
+    pub fn evaluate(&self, value: impl Fn(usize) -> Option<Scalar>) -> Option<Scalar> {
+        let ty = self.operand_ty;
+        match self.op {
+            Op::Constant(value) => Some(value),
+            Op::Leaf(_) | Op::Shared(_) => None,
+            Op::Unary(op) => Some(op.apply(ty, value(0)?)),
+            Op::Binary(op) => op.apply(ty, value(0)?, value(1)?).ok(),
+            Op::Cast => prim::cast(value(0)?, ty, self.ty).ok(),
+            Op::Select => {
+                let (yes, no) = (value(1)?, value(2)?);
+                Some(if value(0)? == Scalar::ZERO { no } else { yes })
+            }
+            Op::Log2 => Some(ty.wrap(value(0)?.bits().checked_ilog2()?.into())),
+            Op::IsPowerOfTwo => Some(is_power_of_two(value(0)?, ty).into()),
         }
     }
+}
+
+fn is_power_of_two(value: Scalar, ty: Prim) -> bool {
+    if !ty.is_float() {
+        return value.bits().is_power_of_two();
+    }
+    // Infinity has every bit of the exponent, and no other.
+    let exponent = ty.float(f64::INFINITY).bits();
+    value.bits() & !exponent == 0 && ![0, exponent].contains(&value.bits())
 }
 
 impl Language for Term {
-    /// The term with no operands in particular. The e-graph files its terms under this.
-    type Discriminant = Term;
+    /// egg files its classes under this for its own matcher, which [`super::search`] replaces.
+    type Discriminant = ();
 
-    fn discriminant(&self) -> Term {
-        self.clone().map_children(|_| Id::from(0))
-    }
+    fn discriminant(&self) {}
 
     fn matches(&self, other: &Term) -> bool {
-        self.discriminant() == other.discriminant()
+        (self.op, self.ty, self.operand_ty) == (other.op, other.ty, other.operand_ty)
     }
 
     fn children(&self) -> &[Id] {
-        match self {
-            Term::Constant(..) | Term::Leaf(..) => &[],
-            Term::Unary(_, _, one) | Term::Cast(_, _, one) | Term::Log2(_, one) => one,
-            Term::Binary(_, _, two) => two,
-        }
+        &self.operands[..self.op.operand_count()]
     }
 
     fn children_mut(&mut self) -> &mut [Id] {
-        match self {
-            Term::Constant(..) | Term::Leaf(..) => &mut [],
-            Term::Unary(_, _, one) | Term::Cast(_, _, one) | Term::Log2(_, one) => one,
-            Term::Binary(_, _, two) => two,
-        }
-    }
-}
-
-/// Reads the text of a rule, as if about `i128`s. The rule then narrows it to each type.
-impl FromOp for Term {
-    type Error = FromOpError;
-
-    fn from_op(op: &str, children: Vec<Id>) -> Result<Term, FromOpError> {
-        let ty = Prim::I128;
-        let term = match (op, &children[..]) {
-            ("true" | "false", []) => Some(Term::Constant(Prim::Bool, (op == "true").into())),
-            (_, []) => {
-                op.parse().ok().map(|number: i128| Term::Constant(ty, ty.wrap(number as u128)))
-            }
-            ("-", &[a]) => Some(Term::Unary(UnaryOp::Neg, ty, [a])),
-            ("!", &[a]) => Some(Term::Unary(UnaryOp::Not, ty, [a])),
-            ("log2", &[a]) => Some(Term::Log2(ty, [a])),
-            (_, &[a, b]) => op.parse().ok().map(|op| Term::Binary(op, ty, [a, b])),
-            _ => None,
-        };
-        term.ok_or_else(|| FromOpError::new(op, children))
+        &mut self.operands[..self.op.operand_count()]
     }
 }

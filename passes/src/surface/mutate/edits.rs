@@ -74,7 +74,7 @@ fn replacements(op: BinaryOp) -> &'static [BinaryOp] {
         BitAnd => &[BitOr],
         BitOr | BitXor => &[BitAnd],
         Shl => &[Shr],
-        Shr => &[Shl],
+        Shr | Rotate => &[Shl],
         Eq => &[Ne],
         Ne => &[Eq],
         Lt => &[Le, Gt],
