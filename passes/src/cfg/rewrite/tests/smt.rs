@@ -236,8 +236,7 @@ pub fn question(rule: &Rule, types: Types) -> String {
     };
     if rule.guards.iter().any(is_power) && types.of(Variable::k).is_integer() {
         let ty = types.of(Variable::k);
-        let case = |at| format!("(let ((k {0})) {fails})", bits(1 << at, ty));
-        let case = |at| format!("(and (= k {}) {})", bits(1 << at, ty), case(at));
+        let case = |at: u32| format!("(and (= k {0}) (let ((k {0})) {fails}))", bits(1 << at, ty));
         fails = format!("(or {})", (0..ty.bits()).map(case).collect::<String>());
     }
     let declared = it.names.iter().map(|(name, sort)| format!("(declare-const {name} {sort})"));
