@@ -48,6 +48,7 @@ pub struct Decls {
     /// The entry file's `main`.
     pub main: Option<FnId>,
     pub machine: crate::machine::Machine,
+    pub target: crate::target::Target,
     /// The functions marked `#[test]`.
     pub tests: EntitySet<FnId>,
 
@@ -291,6 +292,12 @@ pub enum Intrinsic {
     /// `kernel_code<T>() -> *const i8`: the PTX of the program's kernels.
     #[strum(serialize = "kernel_code")]
     KernelCode,
+    /// `volatile_load<T>(from : *const T) -> T`, of a number. It and the next count as effects.
+    #[strum(serialize = "volatile_load")]
+    VolatileLoad,
+    /// `volatile_store<T>(to : *mut T, value : T)`.
+    #[strum(serialize = "volatile_store")]
+    VolatileStore,
     /// `read_raw<T>(from : *const T) -> T`. This and the rest last until `expand-intrinsics`.
     #[strum(serialize = "read_raw")]
     ReadRaw,
@@ -462,6 +469,14 @@ impl Decls {
         }
     }
 
+    /// Whether calls of the function are rare: it stops the program, or is one of the library's slow paths.
+    pub fn is_cold(&self, function: FnId) -> bool {
+        let is = |lang| self.is_lang(Def::Function(function), lang);
+        self.functions[function].signature.result == Ty::NEVER
+            || is(Lang::grow_buffer)
+            || is(Lang::careful_log)
+    }
+
     pub fn intrinsic(&self, callee: Callee) -> Option<Intrinsic> {
         if let FnKind::Intrinsic(it) = self.functions[callee.function].kind {
             Some(it)
@@ -569,6 +584,14 @@ impl Decls {
             TyKind::DynFn(signature) => [Ty::ERASED, signature.with_environment()][..].into(),
             _ => SmallVec::new(),
         }
+    }
+
+    /// The fields of all the variants of a struct, enum or tuple, each with its variant and its number.
+    pub fn all_fields(&self, ty: Ty) -> impl Iterator<Item = (VariantId, u32, Ty)> {
+        let variants = self.adt_of(ty).map_or(1, |adt| adt.variants.len() as u32);
+        (0..variants).map(VariantId::from_u32).flat_map(move |variant| {
+            (0..).zip(self.field_types(ty, variant)).map(move |(index, ty)| (variant, index, ty))
+        })
     }
 
     /// What a closure captures may have an associated type, which `args` may decide.

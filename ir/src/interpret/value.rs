@@ -1,10 +1,10 @@
 //! The arguments and results of a run, and how they lie in memory.
 
-use super::code::{ADDRESS, Halt};
+use super::code::Halt;
 use super::machine::Machine;
 use super::memory::Pointer;
-use crate::EntityRef;
 use crate::decls::VariantId;
+use crate::layout::Tag;
 use crate::prim::{Prim, Scalar};
 use crate::ty::{Ty, TyKind};
 
@@ -23,11 +23,13 @@ pub enum Value {
 impl Machine<'_> {
     /// Puts a value on the stack at `at`.
     pub fn write_value(&mut self, at: usize, ty: Ty, value: &Value) -> Result<(), Halt> {
-        let address = |pointer: Pointer| (ADDRESS, ADDRESS.wrap(pointer.0.into()));
         let (prim, scalar) = match value {
             Value::Scalar(scalar) => (ty.as_prim().expect("a scalar is given for one"), *scalar),
-            Value::Text(text) => address(self.memory.text(text)?),
-            Value::Address(pointer) => address(*pointer),
+            Value::Text(text) => {
+                let text = self.memory.text(text)?;
+                (self.memory.word, self.memory.hold(text))
+            }
+            Value::Address(pointer) => (self.memory.word, self.memory.hold(*pointer)),
             Value::Compound(variant, values) => {
                 let parts = self.parts(ty, *variant);
                 assert_eq!(parts.len(), values.len(), "each field needs a value");
@@ -35,7 +37,14 @@ impl Machine<'_> {
                     self.write_value(at + offset, ty, value)?;
                 }
                 let Some(tag) = self.routines.layout(ty).tag else { return Ok(()) };
-                (tag, tag.wrap(variant.index() as u128))
+                if let Some(pattern) = tag.pattern(*variant) {
+                    self.memory.stack.set_scalar(
+                        at + tag.patterns.offset as usize,
+                        tag.patterns.ty,
+                        pattern,
+                    );
+                }
+                return Ok(());
             }
         };
         self.memory.stack.set_scalar(at, prim, scalar);
@@ -48,7 +57,7 @@ impl Machine<'_> {
         Ok(match ty.kind() {
             TyKind::Prim(prim) => Value::Scalar(scalar(prim)?),
             TyKind::Ref(..) | TyKind::Ptr(..) | TyKind::FnPtr(_) => {
-                match Pointer(scalar(ADDRESS)?.bits() as u64) {
+                match self.memory.held(scalar(self.memory.word)?) {
                     text if ty == Ty::TEXT && text != Pointer::NULL => {
                         Value::Text(self.memory.read_text(text)?.to_vec())
                     }
@@ -56,8 +65,15 @@ impl Machine<'_> {
                 }
             }
             _ => {
-                let tag = self.routines.layout(ty).tag.map_or(Ok(Scalar::ZERO), scalar)?;
-                let variant = VariantId::new(tag.bits() as usize);
+                let read = |tag: Tag| {
+                    let pattern = self
+                        .memory
+                        .stack
+                        .scalar(at + tag.patterns.offset as usize, tag.patterns.ty);
+                    pattern.map(|it| tag.variant(it))
+                };
+                let variant = self.routines.layout(ty).tag.map_or(Some(VariantId::ONLY), read);
+                let variant = variant.ok_or(Halt::Unset)?;
                 let adt = self.routines.solver.decls.adt_of(ty);
                 if ty == Ty::NEVER || adt.is_some_and(|adt| !adt.variants.is_valid(variant)) {
                     return Err(Halt::Undefined("a result that is no value of its type".into()));

@@ -1,11 +1,11 @@
 //! The passes that read Cfg.
 
 pub mod borrow_check;
+pub mod check_firmware;
 pub mod check_moves;
 mod checks;
 pub mod comptime;
 mod const_arguments;
-pub mod dead_code;
 pub mod dead_functions;
 mod describe;
 pub mod devices;
@@ -19,10 +19,10 @@ pub mod large_frames;
 pub mod lower_callables;
 pub mod monomorphize;
 mod moves;
+pub mod optimise;
 pub mod outline_comptime;
 mod rebuild;
 pub mod rewrite;
-pub mod simplify_blocks;
 pub mod start_up;
 pub mod tensors;
 #[cfg(test)]

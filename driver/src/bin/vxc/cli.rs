@@ -13,6 +13,7 @@ Examples:
   vxc prog.vx                           compile and run
   vxc prog.vx -o prog                   write an executable
   vxc prog.vx --test                    run its #[test] functions
+  vxc prog.vx --target=cortex-m7        run it as firmware, in QEMU
   vxc prog.vx --dump-after=lift --diff  see what one pass does";
 
 /// A nanopass compiler for Vx. With no other action, it compiles FILE and runs it.
@@ -30,7 +31,7 @@ pub struct Cli {
     #[arg(last = true, conflicts_with_all = ["dump", "emit_any", "checking", "output", "object"])]
     pub args: Vec<OsString>,
 
-    /// Write an executable here, or what -c or --emit makes
+    /// Write an executable here, or what -c or --emit makes; firmware is raw if PATH ends in .bin
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
 
@@ -73,6 +74,10 @@ pub struct Cli {
 
     #[arg(long, hide = true, conflicts_with_all = ["dump", "emit_any", "checking", "output", "object"])]
     run: bool,
+
+    /// Link firmware, and print how much flash and RAM it takes
+    #[arg(long, conflicts_with_all = ["dump", "emit_any", "checking", "object", "interpreting", "stats", "test", "run"])]
+    pub size: bool,
 
     #[command(flatten)]
     pub build: BuildOptions,
@@ -131,6 +136,7 @@ pub struct CheckOptions {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Looking inside")]
+#[command(group = ArgGroup::new("looking").multiple(true).args(["dump_after", "dump_before", "dump_dir", "only_pass", "remarks"]))]
 pub struct LookOptions {
     /// List the passes in order, with their languages and purposes
     #[arg(long)]
@@ -156,17 +162,22 @@ pub struct LookOptions {
     #[arg(long, value_name = "PASS", group = "dump", conflicts_with_all = ["dump_after", "dump_before"])]
     pub only_pass: Option<String>,
 
-    /// Dump only the functions of this name
-    #[arg(long, value_name = "NAME", requires = "dump")]
+    /// Dump, or remark on, only the functions of this name
+    #[arg(long, value_name = "NAME", requires = "looking")]
     pub dump_fn: Option<String>,
 
-    /// Dump the standard library too
-    #[arg(long, requires = "dump")]
+    /// Dump, or remark on, the standard library too
+    #[arg(long, requires = "looking")]
     pub dump_std: bool,
 
     /// Dump only what each pass changed
     #[arg(long, requires = "dump")]
     pub diff: bool,
+
+    /// Say what these passes, or all, did and left undone, and why; do not run the program
+    #[arg(long, value_name = "PASS,..", value_delimiter = ',', require_equals = true, num_args = 0..=1)]
+    #[arg(conflicts_with_all = ["dump", "emit_any", "checking", "stats", "interpreting", "output", "object"])]
+    pub remarks: Option<Vec<String>>,
 
     /// Print the time spent in each pass, on standard error
     #[arg(long)]

@@ -4,7 +4,9 @@ mod checking;
 mod cli;
 mod codes;
 mod dumps;
+mod firmware;
 mod json;
+mod remarks;
 mod report;
 mod stats;
 mod testing;
@@ -61,6 +63,8 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
             "note: this dump was made without `-c`, so its symbols stay as they are\n",
         );
     }
+    firmware::check_options(&request, cli).map_err(Stop::BadOption)?;
+    request.config.has_libraries = !cli.libraries().names.is_empty();
     request.timed = cli.look.time_passes;
     request.diagnostics_json.clone_from(&cli.diagnostics_json);
     request.config.check_all |= cli.check_all;
@@ -77,6 +81,9 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
         (None, _) => to_stdout(&report::list_passes(&request.pipeline))?,
         _ if cli.look.list_passes => to_stdout(&report::list_passes(&request.pipeline))?,
         (Some(file), _) if cli.look.stats => stats::stats(file, request)?,
+        (Some(file), _) if let Some(passes) = &cli.look.remarks => {
+            remarks::print(file, request, passes, &cli.look)?
+        }
         (Some(file), _) if cli.look.dumps() => dumps::dump(file, request, &cli.look)?,
         (Some(file), _) if let Some(form) = cli.emit() => {
             emit(file, request, form, cli.output.as_deref())?
@@ -85,7 +92,9 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
         (Some(file), _) if request.config.tests.is_some() => {
             return testing::test(file, request, cli);
         }
-        (Some(file), _) if cli.object || cli.output.is_some() => link(file, &request, cli)?,
+        (Some(file), _) if cli.object || cli.output.is_some() || cli.size => {
+            link(file, &request, cli)?
+        }
         (Some(file), _) if cli.checks.check_passes => {
             return checking::check_passes(file, request, cli);
         }
@@ -142,6 +151,9 @@ fn run(file: &Path, mut request: Request, cli: &Cli) -> Result<u8, Stop> {
     let (built, _) = build(file, &request, &mut |_, _| {})?;
     needs_main(&built, file)?;
     let libraries = cli.libraries();
+    if request.config.target.is_firmware() {
+        return firmware::run(&firmware::link(&built, &request, cli)?);
+    }
     if !libraries.names.is_empty() {
         let Err(why) = vx_backend::run_linked(&built.objects, &libraries, &cli.program_args());
         return Err(Stop::Error(why));
@@ -155,10 +167,16 @@ fn link(file: &Path, request: &Request, cli: &Cli) -> Result<(), Stop> {
     let here = || PathBuf::from(file.file_name().unwrap_or_default()).with_extension("o");
     let output = cli.output.clone().unwrap_or_else(here);
     spare_sources(&output, &sources)?;
+    let is_firmware = request.config.target.is_firmware();
     if cli.object {
-        return vx_backend::link_object(&built.objects, &output).map_err(Stop::Error);
+        let join =
+            if is_firmware { vx_backend::firmware::link_object } else { vx_backend::link_object };
+        return join(&built.objects, &output).map_err(Stop::Error);
     }
     needs_main(&built, file)?;
+    if is_firmware {
+        return firmware::write(&firmware::link(&built, request, cli)?, cli);
+    }
     vx_backend::link_executable(&built.objects, &cli.libraries(), &output).map_err(Stop::Error)
 }
 
@@ -201,8 +219,8 @@ fn spare_sources(output: &Path, sources: &Sources) -> Result<(), Stop> {
     if is_source && output.is_file() { Err(refusal()) } else { Ok(()) }
 }
 
-fn write_file(path: &Path, text: &str) -> Result<(), Stop> {
-    std::fs::write(path, text)
+fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Stop> {
+    std::fs::write(path, contents)
         .map_err(|why| Stop::Error(format!("cannot write {}: {why}", quoted(path))))
 }
 
