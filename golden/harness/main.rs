@@ -26,6 +26,7 @@ mod reference;
 mod refused;
 mod reporting;
 mod resuming;
+mod rewrite;
 mod round_trip;
 mod run;
 mod same_assembly;
@@ -65,6 +66,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     refused::tests,
     reporting::tests,
     resuming::tests,
+    rewrite::tests,
     round_trip::tests,
     run::tests,
     same_assembly::tests,

@@ -77,7 +77,7 @@ pub struct Config {
     pub export_public: bool,
     /// `-fno-bounds-checks`: the program promises that each index of a tensor is inside its axis.
     pub trusts_indices: bool,
-    /// `--fast-math`: a chain of matrix products of floats may be bracketed anew.
+    /// `--fast-math`: floats may be rewritten, and their matrix products bracketed, as real numbers.
     pub fast_math: bool,
     pub target: Target,
     pub regions: Regions,

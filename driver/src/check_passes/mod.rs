@@ -20,6 +20,7 @@ use vx_ir::interpret::world::World;
 use vx_ir::interpret::{End, Interpreter, Run};
 use vx_ir::print::Filter;
 use vx_ir::{Diagnostic, Fact, Sources, Stage};
+use vx_passes::cfg::rewrite;
 use vx_passes::cfg::tensors::order_products;
 
 use self::behaviour::{Behaviour, Comparison, Reference};
@@ -129,20 +130,21 @@ impl<'a> Trace<'a> {
             Behaviour { ending: Ending::of(&run.end, sources), streams: replay.into_streams() }
         };
         let changed = self.changed_states();
-        // `--fast-math` lets one pass round otherwise. The states after it are held to what it made.
+        // `--fast-math` lets two passes round otherwise. The states after one are held to what it made.
         let is_free = |&&index: &&usize| {
-            self.request.config.fast_math
-                && self.pass_before(self.states[index].0) == order_products::PASS.name
+            let free = [order_products::PASS.name, rewrite::PASS.name];
+            self.request.config.fast_math && free.contains(&self.pass_before(self.states[index].0))
         };
-        let moved = changed.iter().find(is_free).and_then(|&index| {
-            reference.with_output_of(observe(index)).map(|moved| (index, moved))
-        });
-        let compare = |&index: &usize| match &moved {
+        let mut moved: Vec<(usize, Reference)> = Vec::new();
+        for &index in changed.iter().filter(is_free) {
+            let latest = moved.last().map_or(reference, |it| &it.1);
+            moved.extend(latest.with_output_of(observe(index)).map(|it| (index, it)));
+        }
+        let compare = |&index: &usize| match moved.iter().rfind(|it| it.0 <= index) {
             Some((from, _)) if index == *from => {
                 Comparison::Unknown("with `--fast-math` it changed the output".into())
             }
-            Some((from, moved)) if index > *from => moved.compare(&observe(index)),
-            _ => reference.compare(&observe(index)),
+            latest => latest.map_or(reference, |it| &it.1).compare(&observe(index)),
         };
         let comparisons: Vec<_> = changed.par_iter().with_max_len(1).map(compare).collect();
 
@@ -170,7 +172,7 @@ impl<'a> Trace<'a> {
         }
 
         let last = self.pass_before(self.request.steps);
-        let reference = moved.as_ref().map_or(reference, |(_, moved)| moved);
+        let reference = moved.last().map_or(reference, |(_, moved)| moved);
         match native::compare(native, reference)? {
             Comparison::Same => report.checked.push(last),
             Comparison::Unknown(reason) => report.not_checked.push((last, reason)),

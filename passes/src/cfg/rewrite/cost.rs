@@ -4,11 +4,13 @@
 //! instructions to LLVM.
 
 use vx_ir::prim::BinaryOp;
+use vx_ir::target::Target;
 
 use super::term::{Op, Term};
+use crate::pass::Config;
 
 #[derive(PartialEq, Eq, Hash, Debug)]
-pub struct Target {
+pub struct Costs {
     pub name: &'static str,
     /// The bits in a register. A wider integer is worked on in pieces.
     word: u32,
@@ -20,7 +22,7 @@ pub struct Target {
     float_divide: [u32; 2],
 }
 
-pub const X86_64: Target = Target {
+pub const X86_64: Costs = Costs {
     name: "x86-64",
     word: 64,
     narrowest_rotation: 8,
@@ -29,7 +31,7 @@ pub const X86_64: Target = Target {
     float_divide: [11, 14],
 };
 
-pub const AARCH64: Target = Target {
+pub const AARCH64: Costs = Costs {
     name: "AArch64",
     word: 64,
     narrowest_rotation: 32,
@@ -38,7 +40,7 @@ pub const AARCH64: Target = Target {
     float_divide: [10, 15],
 };
 
-pub const CORTEX_M7: Target = Target {
+pub const CORTEX_M7: Costs = Costs {
     name: "Cortex-M7",
     word: 32,
     narrowest_rotation: 32,
@@ -48,7 +50,7 @@ pub const CORTEX_M7: Target = Target {
 };
 
 /// Other threads hide an instruction's latency, so these are its share of the throughput.
-pub const GPU: Target = Target {
+pub const GPU: Costs = Costs {
     name: "a GPU",
     word: 32,
     narrowest_rotation: 32,
@@ -57,13 +59,13 @@ pub const GPU: Target = Target {
     float_divide: [10, 40],
 };
 
-impl Target {
-    /// For an LLVM triple. `None` is this machine.
-    pub fn of(triple: Option<&str>) -> &'static Target {
-        match triple.unwrap_or(std::env::consts::ARCH) {
-            it if it.starts_with("aarch64") => &AARCH64,
-            it if it.starts_with("thumb") => &CORTEX_M7,
-            _ => &X86_64,
+impl Costs {
+    /// For code that is not a GPU's.
+    pub fn of(config: &Config) -> &'static Costs {
+        match (config.target, config.triple.as_deref().unwrap_or(std::env::consts::ARCH)) {
+            (Target::CortexM7, _) => &CORTEX_M7,
+            (Target::Host, triple) if triple.starts_with("aarch64") => &AARCH64,
+            (Target::Host, _) => &X86_64,
         }
     }
 

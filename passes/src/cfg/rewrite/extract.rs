@@ -2,7 +2,7 @@
 
 use egg::{CostFunction, Extractor, Id, Language, RecExpr};
 
-use super::cost::Target;
+use super::cost::Costs;
 use super::facts::{Analyser, EGraph};
 use super::gather::Expression;
 use super::saturate::{Saturation, Stop};
@@ -16,7 +16,7 @@ pub struct Price {
 }
 
 pub struct Prices {
-    target: &'static Target,
+    target: &'static Costs,
     /// When each term of the expression is ready.
     ready: Vec<Option<u32>>,
 }
@@ -69,7 +69,7 @@ pub fn extractor<'a>(
 }
 
 /// The cost of terms that are each computed once.
-pub fn cycles<'a>(terms: impl IntoIterator<Item = &'a Term>, target: &Target) -> u32 {
+pub fn cycles<'a>(terms: impl IntoIterator<Item = &'a Term>, target: &Costs) -> u32 {
     terms.into_iter().map(|it| target.cycles(it)).sum()
 }
 

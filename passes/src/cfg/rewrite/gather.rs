@@ -16,7 +16,7 @@ use vx_ir::prim::{self, BinaryOp, Prim};
 use vx_ir::source::FileId;
 use vx_ir::{EntitySet, SecondaryMap};
 
-use super::cost::Target;
+use super::cost::Costs;
 use super::term::{Op, Term};
 
 /// How many earlier statements one expression may take in. With their operands, that is under 64 terms.
@@ -33,7 +33,7 @@ pub struct Expression {
     shared: u64,
     carried: u64,
     pub allows_inexact: bool,
-    pub target: &'static Target,
+    pub target: &'static Costs,
 }
 
 impl Expression {
@@ -109,7 +109,7 @@ impl<'a> Gatherer<'a> {
     pub fn new(
         body: &'a Body,
         decls: &'a Decls,
-        target: &'static Target,
+        target: &'static Costs,
         inexact_files: EntitySet<FileId>,
     ) -> Self {
         let (values, order) = (Values::of(body, decls), body.reverse_postorder());
@@ -129,7 +129,7 @@ impl<'a> Gatherer<'a> {
             for (index, statement) in body.blocks[block].statements.iter().enumerate() {
                 lines.push(Line { statement, block, index, epoch });
                 let is_quiet = is_scalar_work(&statement.value)
-                    && defined_by(statement).is_some_and(|it| values.contains(it));
+                    && statement.defines().is_some_and(|it| values.contains(it));
                 epoch += u32::from(!is_quiet);
             }
             epoch += 1;
@@ -161,7 +161,7 @@ impl<'a> Gatherer<'a> {
     /// Gathers the expression that ends in this line, unless it is opaque, unused or part of a later one.
     pub fn gather(&mut self, root: usize) -> bool {
         let statement = self.lines[root].statement;
-        let is_unused = defined_by(statement).is_some_and(|it| self.reads[it] == 0);
+        let is_unused = statement.defines().is_some_and(|it| self.reads[it] == 0);
         if self.absorbed[root] || is_unused || statement.target.is_none() {
             return false;
         }
@@ -269,7 +269,7 @@ impl<'a> Gatherer<'a> {
     /// The part that computes the operand. It is added if it can be.
     fn source(&mut self, operand: &Operand, depth: u32) -> Option<usize> {
         let local = operand.as_local()?;
-        let defines = |it: &Part| defined_by(self.lines[it.line].statement) == Some(local);
+        let defines = |it: &Part| self.lines[it.line].statement.defines() == Some(local);
         if let Some(known) = self.parts.iter().position(defines) {
             return Some(known);
         }
@@ -319,7 +319,7 @@ impl<'a> Gatherer<'a> {
         let loops = |line: usize| self.blocks[self.lines[line].block].1;
         for index in (0..self.parts.len()).rev() {
             let Part { line, term, own_reads, .. } = self.parts[index];
-            let needed_elsewhere = defined_by(self.lines[line].statement).filter(|&local| {
+            let needed_elsewhere = self.lines[line].statement.defines().filter(|&local| {
                 line != self.root
                     && (own_reads < self.reads[local] || loops(line) != loops(self.root))
             });
@@ -339,10 +339,6 @@ impl<'a> Gatherer<'a> {
             }
         }
     }
-}
-
-fn defined_by(statement: &Statement) -> Option<LocalId> {
-    statement.target.as_ref()?.as_local()
 }
 
 /// Whether it writes nothing but its target.

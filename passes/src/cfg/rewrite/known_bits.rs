@@ -1,5 +1,6 @@
 //! Which bits of a value are the same whatever the leaves are. A constant is a value with no other.
 
+use egg::Language;
 use vx_ir::prim::{BinaryOp, Prim, Scalar, UnaryOp};
 
 use super::term::{Op, Term};
@@ -66,7 +67,9 @@ impl KnownBits {
     pub fn of(term: &Term, operand: impl Fn(usize) -> KnownBits) -> KnownBits {
         use BinaryOp::*;
         let (ty, unknown) = (term.ty, KnownBits::unknown(term.ty));
-        if let Some(value) = term.evaluate(|it| operand(it).constant()) {
+        // Which NaN an operation gives depends on the target, so that is left to it.
+        let is_portable = |it: &Scalar| term.is_leaf() || !ty.is_float() || !it.float(ty).is_nan();
+        if let Some(value) = term.evaluate(|it| operand(it).constant()).filter(is_portable) {
             return KnownBits::exactly(ty, value);
         }
         if ty.is_float() || term.operand_ty.is_float() {

@@ -37,7 +37,7 @@ mod term;
 #[cfg(test)]
 mod tests;
 
-use cost::Target;
+use cost::Costs;
 use egg::{Language, RecExpr};
 use facts::EGraph;
 use gather::Gatherer;
@@ -79,7 +79,7 @@ struct Improvement {
 fn run(body: &mut Body, cx: &mut FnCx) {
     // A function that both the host and a GPU call is priced for the host.
     let is_on_gpu = cx.decl().linkage == Linkage::Kernel || cx.decl().name == COPY_NAME;
-    let target = if is_on_gpu { &cost::GPU } else { Target::of(cx.config.triple.as_deref()) };
+    let target = if is_on_gpu { &cost::GPU } else { Costs::of(cx.config) };
     // The library's float functions count on each rounding, wherever they have been inlined.
     let mut inexact_files = EntitySet::new();
     if cx.config.fast_math {
@@ -130,7 +130,7 @@ fn improve(mut gatherer: Gatherer, body: &Body, cx: &mut FnCx) -> Vec<Improvemen
         improvements.push(Improvement { block: line.block, index: line.index, terms, operands });
     }
     remarks.into_iter().rev().for_each(|it| cx.remark(|| it));
-    cx.counts.extend([("graphs", answers.len()), ("steps", steps)]);
+    cx.counts.extend([("graphs", answers.len()), ("matching steps", steps)]);
     improvements
 }
 

@@ -54,7 +54,7 @@ pub enum Hint {
 
 /// `a`, `b` and `c` are any values of type `T`; `j` and `k` are constants of it; `p` and `q` are `bool`s.
 #[allow(non_camel_case_types)]
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, strum::EnumCount)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, strum::EnumCount)]
 pub enum Variable {
     a,
     b,

@@ -190,7 +190,9 @@ pub static RULES: &[Rule] = rules! {
 
     // Casts. An integer is extended by the sign of the type that it comes from.
     "cast-to-same" for All: (a as T) => a;
-    "cast-then-truncate" for Bits: ((a as U) as V) => (a as V) if ((width V) <= (width U));
+    // `a as u64 as usize` may drop high bits for which `a as usize` would stop the program.
+    "cast-then-truncate" for Bits: ((a as U) as V) => (a as V)
+        if ((width V) <= (width U)) && (((width T) <= 64) | ((width V) != 64));
     // `-1i8 as u16 as u32` is 65535.
     "extend-then-cast" for Bits: ((a as U) as V) => (a as V)
         if ((width T) < (width U)) && ((is_signed U) | (!(is_signed T)));

@@ -5,7 +5,14 @@ mod smt;
 use strum::VariantArray;
 use vx_ir::prim::{BinaryOp, Prim, Scalar, UnaryOp};
 
+use super::pattern::Pattern;
 use super::term::{Op, Term};
+
+/// The pattern and all its parts.
+fn parts(pattern: &Pattern) -> Vec<&Pattern> {
+    let operands = if let Pattern::Apply(_, operands, _) = *pattern { operands } else { &[] };
+    [pattern].into_iter().chain(operands.iter().flat_map(parts)).collect()
+}
 
 /// The values at which an operation is most likely to go wrong.
 fn edge_values(ty: Prim) -> Vec<Scalar> {

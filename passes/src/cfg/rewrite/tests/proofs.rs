@@ -5,22 +5,16 @@ use std::io::Write;
 use egg::Language;
 use indexmap::{IndexMap, IndexSet};
 use strum::{EnumCount, VariantArray};
-use vx_ir::prim::{Prim, Scalar};
+use vx_ir::prim::{BinaryOp, Prim, Scalar};
 
-use super::smt::{self, Meaning};
-use super::{edge_values, find_in_product, operations};
+use super::smt::{self, Floats, Meaning};
+use super::{edge_values, find_in_product, operations, parts};
 use crate::cfg::rewrite::known_bits::KnownBits;
 use crate::cfg::rewrite::pattern::{
     Domain, Hint, Pattern, Rule, TypeVariable, Types, Variable, rules,
 };
 use crate::cfg::rewrite::rules::RULES;
 use crate::cfg::rewrite::term::{Op, Term};
-
-/// The pattern and all its parts.
-fn parts(pattern: &Pattern) -> Vec<&Pattern> {
-    let operands = if let Pattern::Apply(_, operands, _) = *pattern { operands } else { &[] };
-    [pattern].into_iter().chain(operands.iter().flat_map(parts)).collect()
-}
 
 /// Its variables, the constants first.
 fn variables(pattern: &Pattern) -> Vec<Variable> {
@@ -52,7 +46,7 @@ fn is_well_typed(pattern: &Pattern, ty: Prim, types: Types) -> bool {
         && operands.iter().enumerate().all(|(at, it)| is_well_typed(it, term.type_at(at), types))
 }
 
-/// Each choice of types for which the left side can occur, the narrowest first.
+/// Each choice of types for which the rule can apply, the narrowest first.
 fn instances(rule: &Rule) -> Vec<Types> {
     let mut domain: Vec<_> =
         Prim::VARIANTS.iter().filter(|&&it| rule.domain.contains(it)).collect();
@@ -73,6 +67,7 @@ fn instances(rule: &Rule) -> Vec<Types> {
         }
     }
     all.retain(|&types| is_well_typed(&rule.left, type_of(rule, types), types));
+    all.retain(|&types| !is_ruled_out(rule, types));
     all
 }
 
@@ -132,24 +127,52 @@ enum Finding {
     Refuted(String),
 }
 
+fn findings(questions: impl Iterator<Item = String>) -> Vec<Finding> {
+    // Most operators mean the same with and without a sign, so most questions come up twice.
+    let mut distinct = IndexSet::<String>::new();
+    let numbers: Vec<_> = questions.map(|it| distinct.insert_full(it).0).collect();
+    let answers = smt::ask(&Vec::from_iter(&distinct));
+    let finding = |number: usize| match answers[number].split_once('\n') {
+        Some(("unsat", _)) => Finding::Proved,
+        Some(("unknown", _)) => Finding::Unfinished,
+        Some(("sat", model)) => {
+            Finding::Refuted(model.split_whitespace().collect::<Vec<_>>().join(" "))
+        }
+        _ => panic!("z3 says {}\nof {}", answers[number], distinct[number]),
+    };
+    numbers.into_iter().map(finding).collect()
+}
+
 /// What z3 finds for each rule at each of its types.
 fn judge(rules: &'static [Rule]) -> Vec<(&'static Rule, Types, Finding)> {
     let cases = rules.iter().flat_map(|rule| instances(rule).into_iter().map(move |it| (rule, it)));
-    // Most operators mean the same with and without a sign, so most questions come up twice.
-    let mut questions = IndexSet::<String>::new();
-    let cases: Vec<_> = (cases.filter(|&(rule, types)| !is_ruled_out(rule, types)))
-        .map(|(rule, types)| (rule, types, questions.insert_full(smt::question(rule, types)).0))
-        .collect();
-    let answers = smt::ask(&Vec::from_iter(&questions));
-    let finding = |number: usize| match &*answers[number] {
-        "unsat" => Finding::Proved,
-        "unknown" => Finding::Unfinished,
-        "sat" => {
-            Finding::Refuted(smt::ask(&[format!("{} (get-model)", questions[number])]).remove(0))
-        }
-        other => panic!("z3 says {other}\nof {}", questions[number]),
-    };
-    cases.into_iter().map(|(rule, types, number)| (rule, types, finding(number))).collect()
+    let mut cases: Vec<_> = cases.map(|(rule, types)| (rule, types, Finding::Unfinished)).collect();
+    for splits in [1, 2] {
+        // 128 counts for each of two shifts are too many cases.
+        let is_due = |(rule, types, finding): &&mut (&Rule, Types, Finding)| {
+            let has_more =
+                || smt::shift_counts(rule).len() > 1 && types.of(Variable::a).bits() < 128;
+            *finding == Finding::Unfinished && (splits == 1 || has_more())
+        };
+        let due: Vec<_> = cases.iter_mut().filter(is_due).collect();
+        let found = findings(due.iter().map(|(rule, types, _)| {
+            let floats = if rule.domain == Domain::Reals { Floats::Real } else { Floats::Ieee };
+            smt::question(rule, *types, floats, splits)
+        }));
+        due.into_iter().zip(found).for_each(|(case, finding)| case.2 = finding);
+    }
+    cases
+}
+
+/// For a rule that z3 cannot finish. Floats have no such type, but z3 can try all of one that is made up.
+fn holds_for_all_8_bit_values(rule: &Rule, is_for_floats: bool) -> bool {
+    let all = instances(rule).into_iter().map(|it| (it, it.get(TypeVariable::T)));
+    if is_for_floats {
+        let tiny =
+            all.filter(|it| it.1.is_half()).map(|it| smt::question(rule, it.0, Floats::Tiny, 0));
+        return findings(tiny).iter().all(|it| *it == Finding::Proved);
+    }
+    all.filter(|it| it.1.bits() == 8).all(|it| counterexample(rule, it.0, every_value).is_none())
 }
 
 #[test]
@@ -179,9 +202,10 @@ fn every_rule_is_proved() {
         report += &format!("  {}: {}\n", rule.name, shown.join(" "));
         assert_ne!(rule.domain, Domain::Reals, "no test can stand in for `{}`", rule.name);
         // The edge values of every type are tried for every rule, by a test of their own.
-        let is_narrow = |types: &Types| types.0[0].is_some_and(|it| it.bits() == 8);
-        for types in instances(rule).into_iter().filter(is_narrow) {
-            assert_eq!(counterexample(rule, types, every_value), None, "`{}`", rule.name);
+        let kinds: IndexSet<_> =
+            cases.iter().map(|it| it.get(TypeVariable::T).is_float()).collect();
+        for is_for_floats in kinds {
+            assert!(holds_for_all_8_bit_values(rule, is_for_floats), "`{}` fails", rule.name);
         }
     }
     // Unlike `eprint!`, this is seen when the test passes.
@@ -255,7 +279,7 @@ fn wrong_rules_are_refuted_with_a_counterexample() {
     let model = |name: &str, ty: Prim| {
         let found = findings.iter().find(|it| it.0.name == name && it.1.0[0] == Some(ty));
         match &found.expect("the rule has that type").2 {
-            Finding::Refuted(model) => model.split_whitespace().collect::<Vec<_>>().join(" "),
+            Finding::Refuted(model) => model.clone(),
             other => format!("{other:?}"),
         }
     };
@@ -278,22 +302,26 @@ fn wrong_rules_are_refuted_with_a_counterexample() {
     assert!(model("float-equal-self", Prim::F64).contains("(_ NaN 11 53)"));
     let halve = counterexample(&WRONG[1], Types([Some(Prim::I8), None, None]), every_value);
     assert_eq!(halve.as_deref(), Some("a = -127"));
+    assert!(!holds_for_all_8_bit_values(&WRONG[1], false));
+    assert!(!holds_for_all_8_bit_values(&WRONG[6], true));
 }
 
 /// z3 works out each operation on edge values, and must trap or answer as `prim.rs` does.
 #[test]
 fn each_operator_means_what_it_computes() {
-    let meaning = Meaning { has_reals: false };
     let (mut terms, mut scripts) = (Vec::new(), Vec::new());
     for &ty in Prim::VARIANTS {
         let in_rules = [
             (ty != Prim::Bool).then(|| Term::new(Op::IsPowerOfTwo, Prim::Bool, ty)),
             ty.is_integer().then(|| Term::new(Op::Log2, ty, ty)),
         ];
-        for term in operations(ty).into_iter().chain(in_rules.into_iter().flatten()) {
-            if !smt::has_meaning(&term) {
-                continue;
-            }
+        let all = operations(ty).into_iter().chain(in_rules.into_iter().flatten());
+        let as_product = Meaning { shifts_multiply: true, ..Meaning::PLAIN };
+        let shift =
+            ty.is_integer().then(|| (Term::new(Op::Binary(BinaryOp::Shl), ty, ty), as_product));
+        for (term, meaning) in
+            all.filter(smt::has_meaning).map(|it| (it, Meaning::PLAIN)).chain(shift)
+        {
             let lists: Vec<_> = (0..term.len()).map(|at| edge_values(term.type_at(at))).collect();
             let mut claims = String::new();
             find_in_product::<()>(&lists, &mut Vec::new(), &mut |picked| {
