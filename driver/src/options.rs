@@ -34,7 +34,7 @@ pub struct BuildOptions {
     #[arg(long, value_name = "NAME")]
     pub cpu: Option<String>,
 
-    /// Let a chain of `@` on floats be bracketed in the cheapest way, which changes its rounding
+    /// Let arithmetic on floats, and chains of `@`, be rearranged as if on real numbers
     #[arg(long)]
     pub fast_math: bool,
 

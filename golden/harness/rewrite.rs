@@ -97,7 +97,8 @@ fn inexact_rules_need_fast_math() {
 fn fast_math_leaves_the_library_alone() {
     let scratch = Scratch::with(&[(
         "a.vx",
-        r#"fn main() {
+        r#"import core::num;
+        fn main() {
             for i in 1..40 {
                 let x = i as f64;
                 println!("{} {} {} {}", x.exp(), x.ln(), x.sin(), (x as f32).exp());
@@ -143,7 +144,7 @@ fn each_target_has_its_own_costs() {
             "gpu.vx",
             "fn main() {
                 let mut t = Tensor<i32, [64], Memory::HBM>::new();
-                spawn on(Topology::GPU) { for x in 0..64 across lanes { t[x] = (x << 2) + x; } }
+                spawn on(Topology::GPU) { for x in 0..64 across blocks { t[x] = (x << 2) + x; } }
             }",
         ),
     ]);
@@ -200,7 +201,7 @@ fn random_program(seed: u64) -> String {
             let value = expression(&mut random, ty, &names, depth);
             _ = match random.u32(..8) {
                 0 => writeln!(text, "a = {value};"),
-                1 => writeln!(text, "bump(&mut c, {value});"),
+                1 => writeln!(text, "let t = {value}; bump(&mut c, t);"),
                 2 => writeln!(text, "for _ in 0..3 {{ b = {value}; }}"),
                 _ => {
                     names.push(name.clone());
@@ -237,12 +238,11 @@ fn random_functions_compute_the_same() {
 
 /// Each line can be regrouped with the others, and no two stretches are alike.
 fn work_is_linear_in_the_size_of_an_expression() {
-    let shapes: [fn(usize) -> String; 3] = [
-        |it| format!("s + x * {it} - y"),
-        |it| format!("(s + {it}) * x + (x - y) * (y + {it})"),
-        |it| format!("s * s + (s ^ {it})"),
+    let shapes: [fn(usize) -> String; 2] = [
+        |it| format!("(s + {it}) * 3 + x * s - (x - s) * y + x * {it}"),
+        |it| format!("(s ^ x) + (s ^ {it}) + s"),
     ];
-    for (shape, terms) in shapes.into_iter().zip([3, 7, 3]) {
+    for (shape, terms) in shapes.into_iter().zip([9, 4]) {
         let lines = (0..10_000 / terms).map(|it| format!("let s = {};\n", shape(it)));
         let text =
             format!("fn f(s : i64, x : i64, y : i64) -> i64 {{ {} s }}", String::from_iter(lines));
@@ -250,7 +250,7 @@ fn work_is_linear_in_the_size_of_an_expression() {
         let (_, outcome) = rewritten(&scratch.path("a.vx"), false, |_| {});
         let steps = outcome.counters.iter().find_map(|it| it.get("matching steps"));
         assert!(
-            steps.is_some_and(|it| (10_000..1_100_000).contains(it)),
+            steps.is_some_and(|it| (500_000..1_100_000).contains(it)),
             "{steps:?}: {}",
             shape(1)
         );

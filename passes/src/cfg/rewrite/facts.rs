@@ -72,13 +72,7 @@ impl Facts {
 pub struct Data {
     pub facts: Facts,
     /// A short term of the class, with its size. An explanation shows it where a rule has a variable.
-    spelling: (u32, Id),
-}
-
-impl Data {
-    pub fn spelling(&self) -> Id {
-        self.spelling.1
-    }
+    pub spelling: (u32, Id),
 }
 
 #[derive(Default)]

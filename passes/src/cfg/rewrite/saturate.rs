@@ -110,9 +110,7 @@ impl Saturation {
         found.sort_by_key(|it| it.rule.hint.is_some());
         let explains = self.graph.are_explanations_enabled();
         let left = |it: &Match| match explains {
-            true => {
-                self.left_side(&it.rule.left, view.facts(it.class).bits.ty, it, &mut { it.swaps })
-            }
+            true => self.left_side(&it.rule.left, view.facts(it.class).bits.ty, &mut { *it }, view),
             false => it.class,
         };
         let lefts: Vec<Id> = found.iter().map(left).collect();
@@ -158,7 +156,7 @@ impl Saturation {
             let ready = forms.iter().map(|it| &it.0).filter(is_ready);
             if let Some(term) = ready.max_by_key(tells) {
                 let is_plain = term.all(|it| view.facts(it).constant().is_some());
-                let left = term.map_children(|it| self.graph[it].data.spelling());
+                let left = term.map_children(|it| view.spelling(it));
                 let constant = Term::leaf(Op::Constant(value), term.ty);
                 let reason = if is_plain { "fold" } else { "known-bits" };
                 folds.push((self.graph.add_uncanonical(left), constant, reason));
@@ -167,20 +165,21 @@ impl Saturation {
         folds
     }
 
-    fn left_side(&mut self, pattern: &Pattern, ty: Prim, found: &Match, swaps: &mut u16) -> Id {
+    /// It uses up `found.swaps`.
+    fn left_side(&mut self, pattern: &Pattern, ty: Prim, found: &mut Match, view: &View) -> Id {
         if let Pattern::Variable(variable) = *pattern {
-            return self.graph[found.get(variable)].data.spelling();
+            return view.spelling(found.get(variable));
         }
         let (term, operands) = pattern.open(ty, found.types);
-        let is_swapped = !operands.is_empty() && *swaps & 1 == 1;
-        *swaps >>= u16::from(!operands.is_empty());
-        let term = term.with_operands(|it, ty| self.left_side(&operands[it], ty, found, swaps));
+        let is_swapped = !operands.is_empty() && found.swaps & 1 == 1;
+        found.swaps >>= u16::from(!operands.is_empty());
+        let term = term.with_operands(|it, ty| self.left_side(&operands[it], ty, found, view));
         self.graph.add_uncanonical(term.swapped().filter(|_| is_swapped).unwrap_or(term))
     }
 
     fn right_side(&mut self, pattern: &Pattern, ty: Prim, found: &Match, view: &View) -> Id {
         if let Pattern::Variable(variable) = *pattern {
-            return self.graph[found.get(variable)].data.spelling();
+            return view.spelling(found.get(variable));
         }
         if let Some(value) = found.value(pattern, ty, view) {
             return self.graph.add_uncanonical(Term::leaf(Op::Constant(value), ty));

@@ -27,6 +27,7 @@ pub struct View {
 #[derive(Clone)]
 struct Class {
     facts: Facts,
+    spelling: Id,
     forms: Range<usize>,
     /// A bit for the [`head`] of each form.
     heads: u32,
@@ -41,6 +42,7 @@ impl View {
             let facts = Facts::of(term, |it| *self.facts(it));
             self.classes.push(Some(Class {
                 facts,
+                spelling: index.into(),
                 forms: index..index + 1,
                 heads: 1 << head(term.op),
             }));
@@ -63,7 +65,8 @@ impl View {
                 self.forms.push((*term, class.id));
             }
             let forms = start..self.forms.len();
-            self.classes[usize::from(class.id)] = Some(Class { facts, forms, heads });
+            self.classes[usize::from(class.id)] =
+                Some(Class { facts, spelling: class.data.spelling.1, forms, heads });
         }
     }
 
@@ -75,6 +78,11 @@ impl View {
 
     pub fn facts(&self, id: Id) -> &Facts {
         &self.class(id).facts
+    }
+
+    /// The term that stands for a class, on both sides of a rule.
+    pub fn spelling(&self, id: Id) -> Id {
+        self.class(id).spelling
     }
 
     pub fn forms(&self) -> &[(Term, Id)] {
