@@ -309,7 +309,7 @@ fn wrong_rules_are_refuted_with_a_counterexample() {
 /// z3 works out each operation on edge values, and must trap or answer as `prim.rs` does.
 #[test]
 fn each_operator_means_what_it_computes() {
-    let (mut terms, mut scripts) = (Vec::new(), Vec::new());
+    let mut terms_by_script = IndexMap::<String, Term>::new();
     for &ty in Prim::VARIANTS {
         let in_rules = [
             (ty != Prim::Bool).then(|| Term::new(Op::IsPowerOfTwo, Prim::Bool, ty)),
@@ -338,11 +338,11 @@ fn each_operator_means_what_it_computes() {
                 };
                 None
             });
-            terms.push(term);
-            scripts.push(format!("(simplify (and {claims}))"));
+            terms_by_script.insert(format!("(simplify (and {claims}))"), term);
         }
     }
-    for (term, answer) in terms.iter().zip(smt::ask(&scripts)) {
+    let answers = smt::ask(&Vec::from_iter(terms_by_script.keys()));
+    for (term, answer) in terms_by_script.values().zip(answers) {
         assert_eq!(answer, "true", "{term:?}");
     }
 }

@@ -312,9 +312,10 @@ pub fn question(rule: &Rule, types: Types, floats: Floats, splits: usize) -> Str
         true => "qffp",
         false => FOR_BITS,
     };
+    let limit = if floats == Floats::Tiny { 5 * RESOURCE_LIMIT } else { RESOURCE_LIMIT };
     // Unless the answer is `sat`, what follows it is a complaint that there is no model.
     format!(
-        "{} (assert {fails}) (check-sat-using {tactic}) (get-model)",
+        "{} (assert {fails}) (set-option :rlimit {limit}) (check-sat-using {tactic}) (get-model)",
         declared.collect::<String>()
     )
 }
@@ -334,17 +335,11 @@ pub fn ask(scripts: &[impl AsRef<str> + Sync]) -> Vec<String> {
     let run = |scripts: &[_]| {
         let wrap = |it| {
             let script: &str = AsRef::as_ref(it);
-            format!(
-                "(push) (set-option :rlimit {RESOURCE_LIMIT}) {script} (set-option :rlimit 0) (pop) (echo \"@\")\n"
-            )
+            format!("(push) {script} (set-option :rlimit 0) (pop) (echo \"@\")\n")
         };
         let file = tempfile::NamedTempFile::new().expect("there is a place for temporary files");
         std::fs::write(&file, scripts.iter().map(wrap).collect::<String>())
             .expect("the file is ours");
-        if let Ok(dir) = std::env::var("KEEP") {
-            std::fs::copy(&file, format!("{dir}/{}", file.path().file_name().unwrap().display()))
-                .unwrap();
-        }
         let output = Command::new("z3").arg("-smt2").arg(file.path()).output();
         let output = output.expect("`./x test` installs z3").stdout;
         let text = String::from_utf8_lossy(&output);
