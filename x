@@ -38,6 +38,7 @@ build_packages=(
 firmware_packages=(lld-22 qemu-system-arm)
 test_packages=(
     mlir-22-tools # mlir-opt, which must accept our dumps
+    z3            # proves the rules of `rewrite`
     gdb           # must understand -g
     graphviz      # dot, which must accept --dot
     "${firmware_packages[@]}"

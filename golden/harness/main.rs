@@ -33,6 +33,7 @@ mod reference;
 mod refused;
 mod reporting;
 mod resuming;
+mod rewrite;
 mod round_trip;
 mod run;
 mod same_assembly;
@@ -79,6 +80,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     refused::tests,
     reporting::tests,
     resuming::tests,
+    rewrite::tests,
     round_trip::tests,
     run::tests,
     same_assembly::tests,
