@@ -1,7 +1,7 @@
 //! Times vxc against rustc on one generated program, written in both languages.
 
-mod firmware;
 mod explorer;
+mod firmware;
 mod library;
 mod measure;
 mod picture;

@@ -324,7 +324,10 @@ fn bad_back_end_modules_are_refused_at_their_line() {
     let on_a_gpu = LLVM.replace("add i32 3, 4", "call i32 @llvm.nvvm.read.ptx.sreg.tid.x()");
     fails(&Scratch::with(&[("a.ll", &on_a_gpu)]), "vxc a.ll", 1, "error: LLVM cannot compile");
 
-    let dump = dump_of("pub fn one(n : i32) -> i32 { if n > 1 { one(n / 2) } else { 1 } }\nfn main() {}", "mlir");
+    let dump = dump_of(
+        "pub fn one(n : i32) -> i32 { if n > 1 { one(n / 2) } else { 1 } }\nfn main() {}",
+        "mlir",
+    );
     let edited = dump.replacen("llvm.call @\"main::one\"", "llvm.call @none", 1);
     refused("a.mlir", &edited, line_of("@none", &edited), "'none'");
 }

@@ -52,7 +52,7 @@ impl<'c> DebugInfo<'c> {
             job,
             dwarf,
             unit: dwarf.unit(dwarf.file(&job.sources[entry].path)),
-            types: Types::new(dwarf, decls, Layouts::new(decls, job.target.pointer_bytes)),
+            types: Types::new(dwarf, decls, Layouts::new(decls)),
             block_ends: BlockEnds::new(job.sources),
             described: FxHashSet::default(),
             current: None,
