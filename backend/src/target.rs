@@ -213,12 +213,19 @@ impl Architecture {
     }
 }
 
-/// LLVM turns a conditional move in a loop back into a branch, hoping that it is predictable. In a sort, a
-/// heap or a search it is not, and they take twice as long.
+/// Two of the code generator's defaults cost much in common loops.
 #[allow(unsafe_code, reason = "inkwell cannot set LLVM's options")]
 fn initialize_x86(parts: &InitializationConfig) {
     targets::Target::initialize_x86(parts);
-    let words = [c"vxc", c"-x86-cmov-converter=false"].map(std::ffi::CStr::as_ptr);
+    let words = [
+        c"vxc",
+        // It would turn a conditional move back into a branch, hoping that it is predictable. In a sort, a
+        // heap or a search it is not, and they take twice as long.
+        c"-x86-cmov-converter=false",
+        // With 16 bytes, the dispatch of an interpreter is a third slower or faster by chance. This is 32.
+        c"-x86-experimental-pref-innermost-loop-alignment=5",
+    ]
+    .map(std::ffi::CStr::as_ptr);
     // SAFETY: the strings are static, and no thread has a code generator for x86 yet.
     unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) }
 }
