@@ -196,6 +196,7 @@ fn random_program(seed: u64) -> String {
     for (number, ty) in TYPES.iter().cycle().take(24).enumerate() {
         let mut names: Vec<String> = ["c", "b", "a"].map(Into::into).into();
         _ = writeln!(text, "fn f{number}(mut a : {ty}, mut b : {ty}, mut c : {ty}) -> {ty} {{");
+        text += "(a, b, c) = (b, c, a);\n";
         for line in 0..10 {
             let (depth, name) = (random.u32(1..4), format!("v{line}"));
             let value = expression(&mut random, ty, &names, depth);

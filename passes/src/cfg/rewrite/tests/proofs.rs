@@ -1,9 +1,11 @@
 //! Proves each rule of the table at each of its types.
 
+use std::array::from_fn;
 use std::io::Write;
 
 use egg::Language;
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 use strum::{EnumCount, VariantArray};
 use vx_ir::prim::{BinaryOp, Prim, Scalar};
 
@@ -101,8 +103,14 @@ fn counterexample(rule: &Rule, types: Types, values: fn(Prim) -> Vec<Scalar>) ->
     let (early, late): (Vec<_>, Vec<_>) =
         rule.guards.iter().partition(|it| variables(it).iter().all(|it| it.is_constant()));
     let (constants, others) = lists.split_at(all.partition_point(|it| it.is_constant()));
+    let mut bytes = Bytes { types, variables: &all, tables: FxHashMap::default() };
+    let is_one_row = matches!(others, [only] if only.len() == 256);
     find_in_product(constants, &mut Vec::new(), &mut |constants| {
         pass(&early, constants).then_some(())?;
+        let mut row = |side| bytes.row(side, ty, constants);
+        if is_one_row && row(&rule.left).is_some_and(|left| Some(left) == row(&rule.right)) {
+            return None;
+        }
         find_in_product(others, &mut constants.to_vec(), &mut |picked| {
             let left = value(&rule.left, ty, picked).filter(|_| pass(&late, picked))?;
             (Some(left) != value(&rule.right, ty, picked)).then(|| {
@@ -113,6 +121,42 @@ fn counterexample(rule: &Rule, types: Types, values: fn(Prim) -> Vec<Scalar>) ->
             })
         })
     })
+}
+
+/// One by one, the 2^24 cases of two constants and a variable take minutes. This tabulates each operation
+/// on bytes, and does the 256 values of the variable at once.
+struct Bytes<'a> {
+    types: Types,
+    variables: &'a [Variable],
+    /// `None` if the operation can trap for that second operand.
+    tables: FxHashMap<(Term, u8), Option<[u8; 256]>>,
+}
+
+impl Bytes<'_> {
+    /// `None` if it cannot say.
+    fn row(&mut self, pattern: &Pattern, ty: Prim, constants: &[Scalar]) -> Option<[u8; 256]> {
+        if let Pattern::Variable(variable) = pattern {
+            let constant = constants.get(self.variables.iter().position(|it| it == variable)?);
+            return Some(
+                constant.map_or_else(|| from_fn(|it| it as u8), |it| [it.bits() as u8; 256]),
+            );
+        }
+        let (term, operands) = pattern.open(ty, self.types);
+        let ([a, b], 8) = (operands, term.operand_ty.bits()) else { return None };
+        let (a, b) =
+            (self.row(a, term.operand_ty, constants)?, self.row(b, term.operand_ty, constants)?);
+        (b == [b[0]; 256]).then_some(())?;
+        let table = self.tables.entry((term, b[0])).or_insert_with(|| {
+            let value = |a| term.evaluate(|at| Some(term.operand_ty.wrap([a, b[0].into()][at])));
+            (0..256)
+                .map(|a| Some(value(a)?.bits() as u8))
+                .collect::<Option<Vec<_>>>()?
+                .try_into()
+                .ok()
+        });
+        let table = table.as_ref()?;
+        Some(a.map(|it| table[usize::from(it)]))
+    }
 }
 
 fn every_value(ty: Prim) -> Vec<Scalar> {
@@ -303,6 +347,7 @@ fn wrong_rules_are_refuted_with_a_counterexample() {
     let halve = counterexample(&WRONG[1], Types([Some(Prim::I8), None, None]), every_value);
     assert_eq!(halve.as_deref(), Some("a = -127"));
     assert!(!holds_for_all_8_bit_values(&WRONG[1], false));
+    assert!(!holds_for_all_8_bit_values(&WRONG[2], false));
     assert!(!holds_for_all_8_bit_values(&WRONG[6], true));
 }
 
