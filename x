@@ -36,7 +36,13 @@ build_packages=(
     libxml2-dev libz3-dev libzstd-dev zlib1g-dev # llvm-config --system-libs --link-static
 )
 firmware_packages=(lld-22 qemu-system-arm)
-test_packages=(mlir-22-tools "${firmware_packages[@]}") # mlir-opt must accept our dumps
+test_packages=(
+    mlir-22-tools # mlir-opt, which must accept our dumps
+    z3            # proves the rules of `rewrite`
+    gdb           # must understand -g
+    graphviz      # dot, which must accept --dot
+    "${firmware_packages[@]}"
+)
 
 say() { printf 'x: %s\n' "$@" >&2; }
 die() { say "$@"; exit 1; }

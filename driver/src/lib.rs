@@ -5,11 +5,13 @@
 mod back;
 pub mod check_passes;
 mod compile;
+pub mod dot;
 pub mod dump;
 mod experiments;
 pub mod firmware;
 mod front;
 mod options;
+mod output;
 mod pipeline;
 pub mod reduce;
 mod reproducer;
@@ -19,8 +21,10 @@ pub mod testing;
 pub use compile::{Built, Failure, Outcome, Remarked, Request, Watcher, compile};
 pub use dump::{Ir, Snapshot};
 pub use options::{BuildOptions, Level, arguments, quote};
+pub use output::spare_sources;
 pub use pipeline::{Action, Pipeline, Step};
 pub use reproducer::save_reproducer;
+pub use vx_ir::listing::{self, Listing, Selection};
 pub use vx_passes::pass::{Config, Pass, Role, Run};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

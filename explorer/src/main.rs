@@ -1,9 +1,11 @@
 //! `vx-explore`: steps through the passes that compile a Vx program.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Parser;
+use vx_explore::Settings;
 use vxc::BuildOptions;
 
 #[global_allocator]
@@ -17,14 +19,26 @@ struct Cli {
     /// The program's entry file
     file: PathBuf,
 
+    /// Arguments for the program, when it is run
+    #[arg(last = true)]
+    args: Vec<OsString>,
+
+    /// Write the passes as one web page, and open no terminal
+    #[arg(long, value_name = "PATH", conflicts_with = "args")]
+    html: Option<PathBuf>,
+
     #[command(flatten)]
     build: BuildOptions,
 }
 
 fn main() {
     let cli = Cli::parse_from(vxc::arguments());
-    let result =
-        cli.build.request(&cli.file).and_then(|it| vx_explore::terminal::explore(&cli.file, it));
+    let settings =
+        Settings { file: cli.file, build: cli.build, args: cli.args, shows_library: false };
+    let result = match &cli.html {
+        Some(path) => vx_explore::html::write(settings, path),
+        None => vx_explore::terminal::explore(settings),
+    };
     if let Err(message) = &result {
         // There is nowhere left to say that this failed.
         _ = writeln!(std::io::stderr(), "error: {message}");

@@ -7,10 +7,13 @@ mod check_passes;
 mod codes;
 mod command_line;
 mod damage;
+mod debugging;
 mod determinism;
 mod experiments;
 mod firmware;
+mod following;
 mod generated;
+mod graphs;
 mod interpret;
 mod library;
 mod library_tests;
@@ -30,6 +33,7 @@ mod reference;
 mod refused;
 mod reporting;
 mod resuming;
+mod rewrite;
 mod round_trip;
 mod run;
 mod same_assembly;
@@ -51,10 +55,13 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     codes::tests,
     command_line::tests,
     damage::tests,
+    debugging::tests,
     determinism::tests,
     experiments::tests,
     firmware::tests,
+    following::tests,
     generated::tests,
+    graphs::tests,
     interpret::tests,
     library::tests,
     library_tests::tests,
@@ -73,6 +80,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     refused::tests,
     reporting::tests,
     resuming::tests,
+    rewrite::tests,
     round_trip::tests,
     run::tests,
     same_assembly::tests,
