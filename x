@@ -13,6 +13,7 @@ Usage: ./x COMMAND
   bench [OPTIONS]            time vxc against rustc, clang and NumPy
   bless                      update the golden snapshots and the library reference
   mutate [core|alloc|rand]   check the library's tests by mutating the library
+  random [OPTIONS]           check vxc against rustc on random programs
   gpu-bundle [DIR [MORE..]]  build a folder whose `run` checks and times a GPU; MORE are
                              further folders of programs to check
 
@@ -34,9 +35,13 @@ build_packages=(
     libclang-22-dev            # bindgen reads MLIR's headers with it
     libxml2-dev libz3-dev libzstd-dev zlib1g-dev # llvm-config --system-libs --link-static
 )
+firmware_packages=(lld-22 qemu-system-arm)
 test_packages=(
     mlir-22-tools # mlir-opt, which must accept our dumps
     z3            # proves the rules of `rewrite`
+    gdb           # must understand -g
+    graphviz      # dot, which must accept --dot
+    "${firmware_packages[@]}"
 )
 
 say() { printf 'x: %s\n' "$@" >&2; }
@@ -149,7 +154,7 @@ command=${1:-}
 shift || true
 case $command in
 run)
-    prepare
+    if [[ $* == *cortex-m7* ]]; then prepare "${firmware_packages[@]}"; else prepare; fi
     build
     exec "$release/vxc" "$@"
     ;;
@@ -182,10 +187,15 @@ mutate)
         --include-ignored --nocapture --test-threads=1 "library_tests::mutants_of_${1:-}"
     ;;
 bench)
-    prepare clang-22
+    prepare clang-22 "${firmware_packages[@]}"
     need_numpy
     build
     exec "$release/vx-bench" --vxc "$release/vxc" --clang "$llvm/bin/clang" "$@"
+    ;;
+random)
+    prepare
+    build
+    exec "$release/vx-generator" --vxc "$release/vxc" --save "$CARGO_TARGET_DIR/faults" "$@"
     ;;
 gpu-bundle)
     prepare

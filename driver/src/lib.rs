@@ -5,12 +5,15 @@
 mod back;
 pub mod check_passes;
 mod compile;
+pub mod dot;
 pub mod dump;
 mod experiments;
 pub mod firmware;
 mod front;
 mod options;
+mod output;
 mod pipeline;
+pub mod reduce;
 mod reproducer;
 mod resume;
 pub mod testing;
@@ -18,8 +21,10 @@ pub mod testing;
 pub use compile::{Built, Failure, Outcome, Remarked, Request, Watcher, compile};
 pub use dump::{Ir, Snapshot};
 pub use options::{BuildOptions, Level, arguments, quote};
+pub use output::spare_sources;
 pub use pipeline::{Action, Pipeline, Step};
 pub use reproducer::save_reproducer;
+pub use vx_ir::listing::{self, Listing, Selection};
 pub use vx_passes::pass::{Config, Pass, Role, Run};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

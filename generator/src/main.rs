@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use strum::IntoEnumIterator;
-use vx_generator::{Feature, Hunt, Language, MODES, Ownership, Program};
+use vx_generator::{Feature, Hunt, Kind, Language, MODES, PLANTS, Program};
 
 /// So many programs go into one run of rustc.
 const BATCH: usize = 25;
@@ -31,6 +31,10 @@ struct Options {
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, default_values = MODES)]
     with: Vec<String>,
 
+    /// Write programs that need no heap, for `--with=--target=cortex-m7`
+    #[arg(long)]
+    no_heap: bool,
+
     /// Each program that shows a fault is saved here
     #[arg(long, value_name = "DIR", default_value = "target/faults")]
     save: PathBuf,
@@ -46,12 +50,24 @@ enum Action {
     Compare,
     /// Break ownership in each program: if vxc accepts it, it must run clean in the interpreter
     Ownership,
+    /// Plant ten miscompiles, and say how many programs it takes to catch each
+    Plants,
     /// Say how often each feature occurs, and run nothing
     Features,
     /// Print the program of one seed in Vx
     Vx,
     /// Print it in Rust, as a module
     Rust,
+}
+
+impl Options {
+    fn kind(&self) -> Kind {
+        match self.action {
+            Action::Ownership => Kind::BrokenOwnership,
+            _ if self.no_heap => Kind::NoHeap,
+            _ => Kind::Ordinary,
+        }
+    }
 }
 
 fn main() -> ExitCode {
@@ -71,15 +87,16 @@ fn run(options: &Options) -> Result<usize> {
     let seeds: Vec<_> = (first..first + u64::from(options.count)).collect();
     match options.action {
         Action::Compare | Action::Ownership => return hunt(options, &seeds),
-        Action::Features => print_features(&programs(&seeds, Ownership::Obeyed)),
-        Action::Vx => print!("{}", Program::new(first, Ownership::Obeyed).text(Language::Vx)),
-        Action::Rust => print!("{}", Program::new(first, Ownership::Obeyed).text(Language::Rust)),
+        Action::Plants => return plant(options, &seeds),
+        Action::Features => print_features(&programs(&seeds, options.kind())),
+        Action::Vx => print!("{}", Program::new(first, options.kind()).text(Language::Vx)),
+        Action::Rust => print!("{}", Program::new(first, options.kind()).text(Language::Rust)),
     }
     Ok(0)
 }
 
-fn programs(seeds: &[u64], ownership: Ownership) -> Vec<Program> {
-    seeds.iter().map(|&seed| Program::new(seed, ownership)).collect()
+fn programs(seeds: &[u64], kind: Kind) -> Vec<Program> {
+    seeds.iter().map(|&seed| Program::new(seed, kind)).collect()
 }
 
 fn hunt(options: &Options, seeds: &[u64]) -> Result<usize> {
@@ -89,8 +106,8 @@ fn hunt(options: &Options, seeds: &[u64]) -> Result<usize> {
     println!("seeds {} to {}", seeds[0], seeds[seeds.len() - 1]);
     for batch in seeds.chunks(BATCH) {
         let faults = match options.action {
-            Action::Ownership => hunt.check_soundness(&programs(batch, Ownership::Broken))?,
-            _ => hunt.compare(&programs(batch, Ownership::Obeyed), &modes)?,
+            Action::Ownership => hunt.check_soundness(&programs(batch, options.kind()))?,
+            _ => hunt.compare(&programs(batch, options.kind()), &modes)?,
         };
         found += faults.len();
         for fault in faults {
@@ -105,6 +122,25 @@ fn hunt(options: &Options, seeds: &[u64]) -> Result<usize> {
     }
     println!("{} programs, {found} with a fault", seeds.len());
     Ok(found)
+}
+
+/// Gives the number of plants that no program caught.
+fn plant(options: &Options, seeds: &[u64]) -> Result<usize> {
+    let (hunt, mut left) = (Hunt::new(&options.vxc)?, Vec::from_iter(&PLANTS));
+    println!("from seed {}\n\n| pass | mistake | caught by program |\n|---|---|--:|", seeds[0]);
+    for batch in seeds.chunks(BATCH) {
+        let mut catches = hunt.try_plants(&programs(batch, options.kind()), &left)?.into_iter();
+        left.retain(|plant| {
+            let Some(seed) = catches.next().flatten() else { return true };
+            println!("| `{}` | {} | {} |", plant.pass, plant.mistake, seed - seeds[0] + 1);
+            false
+        });
+        if left.is_empty() {
+            break;
+        }
+    }
+    left.iter().for_each(|plant| println!("| `{}` | {} | none |", plant.pass, plant.mistake));
+    Ok(left.len())
 }
 
 fn print_features(programs: &[Program]) {

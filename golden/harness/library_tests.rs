@@ -21,7 +21,8 @@ const EQUIVALENT: &str = "golden/library/equivalent_mutants.txt";
 const LEAST_PERCENT_KILLED: usize = 90;
 
 /// The modules of those two that have no tests here.
-const LEFT_OUT: &[&str] = &["core::tensor", "core::device", "core::sync", "alloc::tensor"];
+const LEFT_OUT: &[&str] =
+    &["core::tensor", "core::device", "core::sync", "core::interrupt", "alloc::tensor"];
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = trials![mutants_of_rand_are_killed_or_equivalent, most_of_a_sample_are_killed];
@@ -37,7 +38,7 @@ pub fn tests() -> Vec<Trial> {
 }
 
 /// Each file, and the modules that it tests. The others are their helpers.
-fn test_files() -> Vec<(PathBuf, Vec<String>)> {
+pub fn test_files() -> Vec<(PathBuf, Vec<String>)> {
     let with_modules = |file: PathBuf| {
         let text = read(&file);
         let modules = stated(&text, "mutates").into_iter().flat_map(|it| it.split(", "));

@@ -7,8 +7,13 @@ mod check_passes;
 mod codes;
 mod command_line;
 mod damage;
+mod debugging;
 mod determinism;
 mod experiments;
+mod firmware;
+mod following;
+mod generated;
+mod graphs;
 mod interpret;
 mod library;
 mod library_tests;
@@ -23,6 +28,7 @@ mod passes;
 mod pipeline;
 mod programs;
 mod ptx;
+mod reducing;
 mod reference;
 mod refused;
 mod reporting;
@@ -49,8 +55,13 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     codes::tests,
     command_line::tests,
     damage::tests,
+    debugging::tests,
     determinism::tests,
     experiments::tests,
+    firmware::tests,
+    following::tests,
+    generated::tests,
+    graphs::tests,
     interpret::tests,
     library::tests,
     library_tests::tests,
@@ -63,6 +74,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     other_tools::tests,
     passes::tests,
     pipeline::tests,
+    reducing::tests,
     reference::tests,
     ptx::tests,
     refused::tests,

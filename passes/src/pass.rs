@@ -79,6 +79,8 @@ pub struct Config {
     pub trusts_indices: bool,
     /// `--fast-math`: floats may be rewritten, and their matrix products bracketed, as real numbers.
     pub fast_math: bool,
+    /// `-g`: describe the program to a debugger.
+    pub debug_info: bool,
     pub target: Target,
     pub regions: Regions,
     /// Whether the program is linked with code from elsewhere, by `-l`.

@@ -53,7 +53,8 @@ pub fn define(items: &mut Items, id: FnId) -> Result<(), Diagnostic> {
     // In this order the one assignment to an SSA value is met before its uses.
     let order = body.reverse_postorder();
 
-    items.locate(decl.span);
+    let header = items.debug.as_mut().map_or(decl.span, |debug| debug.enter_function(id));
+    items.locate(header.into());
     let (abi, location) = (items.abi(decl.signature, false), items.build.location);
     items.layouts.check(decl.span)?;
     let params: Vec<_> = abi.params.iter().map(|&ty| (ty, location)).collect();
@@ -75,6 +76,7 @@ pub fn define(items: &mut Items, id: FnId) -> Result<(), Diagnostic> {
         returns: Vec::new(),
     };
     function.house_locals(decl.signature.result, &order)?;
+    function.describe_variables(&order);
     function.create_blocks(&order);
     for block in order {
         function.block(block)?;
@@ -108,7 +110,7 @@ impl<'c> Function<'_, 'c> {
             let repr = self.items.repr(decl.ty);
             self.items.layouts.check(decl.origin.span)?;
             if let Some(parts) = self.items.parts(decl.ty).filter(|_| self.body.is_param(local)) {
-                self.items.locate(decl.origin.span);
+                self.items.locate(decl.origin);
                 let address = self.allocate(decl.ty);
                 parts
                     .iter()
@@ -123,7 +125,7 @@ impl<'c> Function<'_, 'c> {
                 (Repr::Scalar(_), _) if self.usage.is_ssa(local) => Home::Register(argument),
                 (Repr::Memory, Some(address)) => Home::Memory(address),
                 _ => {
-                    self.items.locate(decl.origin.span);
+                    self.items.locate(decl.origin);
                     let address = self.allocate(decl.ty);
                     if let Some(value) = argument {
                         self.items.build.store(value, address);
@@ -241,12 +243,12 @@ impl<'c> Function<'_, 'c> {
             let value = self.label(id).argument(number).expect("it was made with these").into();
             self.write(&param.into(), value, self.body.locals[param].ty, false);
         }
-        for statement in &block.statements {
-            self.items.locate(statement.origin.span);
+        for (index, statement) in block.statements.iter().enumerate() {
+            self.items.locate_in(id, index, statement.origin);
             self.statement(statement)?;
             self.items.layouts.check(statement.origin.span)?;
         }
-        self.items.locate(block.origin.span);
+        self.items.locate_in(id, block.statements.len(), block.origin);
         self.terminator(&block.terminator);
         self.items.layouts.check(block.origin.span)
     }

@@ -129,9 +129,18 @@ pub struct CheckOptions {
     #[arg(long, group = "interpreting")]
     pub check_passes: bool,
 
+    /// With --check-passes, also name the passes after which the program did the same
+    #[arg(long, requires = "check_passes")]
+    pub list_checked: bool,
+
     /// Give up interpreting after so many steps [default: none, or 100000000 with --check-passes]
     #[arg(long, value_name = "N", requires = "interpreting")]
     pub max_steps: Option<u64>,
+
+    /// Print a smaller FILE on which the other options still crash vxc, or on which the shell COMMAND, with `{}` for the file, still succeeds
+    #[arg(long, value_name = "COMMAND", require_equals = true, requires = "file")]
+    #[arg(conflicts_with_all = ["output", "object", "dump_dir", "diagnostics_json"])]
+    pub reduce: Option<Option<String>>,
 }
 
 #[derive(clap::Args)]
@@ -174,6 +183,11 @@ pub struct LookOptions {
     #[arg(long, requires = "dump")]
     pub diff: bool,
 
+    /// Dump as Graphviz: the blocks of a Cfg, or the e-graphs of `rewrite` [default: cfg]
+    #[arg(long, value_name = "GRAPH", require_equals = true, num_args = 0..=1, default_missing_value = "cfg")]
+    #[arg(requires = "dump", conflicts_with_all = ["diff", "dump_dir"])]
+    pub dot: Option<Graph>,
+
     /// Say what these passes, or all, did and left undone, and why; do not run the program
     #[arg(long, value_name = "PASS,..", value_delimiter = ',', require_equals = true, num_args = 0..=1)]
     #[arg(conflicts_with_all = ["dump", "emit_any", "checking", "stats", "interpreting", "output", "object"])]
@@ -194,6 +208,12 @@ pub enum Form {
     Llvm,
     Asm,
     Ptx,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Graph {
+    Cfg,
+    Egraph,
 }
 
 impl Cli {

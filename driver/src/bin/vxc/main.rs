@@ -5,7 +5,9 @@ mod cli;
 mod codes;
 mod dumps;
 mod firmware;
+mod graphs;
 mod json;
+mod reducing;
 mod remarks;
 mod report;
 mod stats;
@@ -52,6 +54,9 @@ fn act(cli: &Cli) -> Result<u8, Stop> {
     let mut request = cli.build.request_from_source().map_err(Stop::BadOption)?;
     if let Some(file) = &cli.file {
         request = cli.build.request(file).map_err(Stop::Error)?;
+    }
+    if let (Some(file), Some(command)) = (&cli.file, &cli.checks.reduce) {
+        return reducing::reduce(file, command.as_deref()).map(|()| 0);
     }
     let input = request.pipeline.stage_after(request.start);
     if input >= Stage::Mlir {
@@ -209,14 +214,8 @@ fn emit(file: &Path, mut request: Request, form: Form, output: Option<&Path>) ->
     }
 }
 
-/// A slip of the hand, as in `vxc prog.vx -o prog.vx`, must not cost anyone their program.
 fn spare_sources(output: &Path, sources: &Sources) -> Result<(), Stop> {
-    let is_output = |path: &str| same_file::is_same_file(path, output).unwrap_or(false);
-    let is_source = output.extension().is_some_and(|it| it == "vx")
-        || sources.files().any(|(_, it)| is_output(&it.path));
-    let refusal =
-        || Stop::BadOption(format!("refusing to write over the source file {}", quoted(output)));
-    if is_source && output.is_file() { Err(refusal()) } else { Ok(()) }
+    vxc::spare_sources(output, sources).map_err(Stop::BadOption)
 }
 
 fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Stop> {
