@@ -167,7 +167,10 @@ fn differences(mismatch: &Mismatch) -> Vec<[&str; 3]> {
 }
 
 fn is_named(fault: &str, after: &str, run: Run) {
-    let request = insert(request(), "wrong", after, run);
+    let mut request = request();
+    // The victim must still be there at the end.
+    request.pipeline.disable("inline").expect("it is optional");
+    let request = insert(request, "wrong", after, run);
     let expected = match fault {
         "swapped_operand" => ["line 3 of standard output", r#""40\n""#, r#""-40\n""#],
         "dropped_statement" => ["line 2 of standard output", r#""noted\n""#, r#""40\n""#],
@@ -183,8 +186,10 @@ fn is_named(fault: &str, after: &str, run: Run) {
     assert_eq!(request.pipeline.steps[mismatch.step].pass.name, "wrong");
 
     // The input is the program as it still was, and not what the pass made of it.
-    let (before, _) = state_after(after, PROGRAM);
-    assert_eq!(mismatch.input.print(&Filter::default()), before.print(&Filter::default()));
+    let before = folder_with(PROGRAM)
+        .output(&format!("vxc main.vx --disable-pass=inline --dump-after={after}"));
+    let (_header, before) = before.split_once('\n').expect("a dump has a first line");
+    assert_eq!(mismatch.input.print(&Filter::default()), before);
 }
 
 fn only_states_that_changed_are_run() {

@@ -127,7 +127,7 @@ fn imports_reversed(text: &str) -> String {
 /// Modules of many functions, which all use one generic function and call each other.
 pub fn large_program() -> Sources {
     const MODULES: usize = 4;
-    const FUNCTIONS: usize = 50;
+    const FUNCTIONS: usize = 90;
     let shared = "pub fn twice<T, F: Fn(T) -> T>(step: F, start: T) -> T { step(step(start)) }\n";
     let mut sources = Sources::from([("shared.vx".into(), shared.into())]);
     let (mut imports, mut calls) = (String::new(), String::new());

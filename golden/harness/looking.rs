@@ -62,7 +62,7 @@ fn dumps(text: &str) -> Vec<(&str, String)> {
 }
 
 fn passes_of(text: &str) -> Vec<&str> {
-    dumps(text).into_iter().map(|(pass, _)| pass).collect()
+    dumps(text).into_iter().filter_map(|(pass, _)| pass.split('#').next()).collect()
 }
 
 fn list_passes_gives_each_a_line_in_order() {
@@ -131,7 +131,7 @@ fn dump_dir_writes_a_file_for_each_pass() {
     let files = entries(scratch.path("new/dumps"));
     assert_eq!(files.len(), names(2).len());
     for (file, (number, pass)) in files.iter().zip((1..).zip(names(2))) {
-        assert_eq!(file.file_stem(), Some(format!("{number:02}-{pass}").as_ref()));
+        assert_eq!(file.file_stem(), Some(format!("{number:03}-{pass}").as_ref()));
         assert_eq!(passes_of(&read(file)), [pass]);
     }
     let mut extensions: Vec<_> = files.iter().filter_map(|file| file.extension()).collect();

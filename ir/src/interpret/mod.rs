@@ -155,3 +155,9 @@ impl<'a> Interpreter<'a> {
         of_c.or(decls.main).expect("the caller saw that there is a `main`")
     }
 }
+
+/// The functions of the runtime for which the interpreters have code of their own. A pass must leave
+/// the calls of these as calls.
+pub fn replaced_functions(decls: &crate::decls::Decls) -> impl Iterator<Item = crate::decls::FnId> {
+    builtins::Builtin::of_runtime(decls).map(|(function, _)| function)
+}

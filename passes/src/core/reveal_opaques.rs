@@ -72,11 +72,20 @@ fn run(program: &mut Program, cx: &mut Cx) {
     decls.reveals_opaques = false;
 }
 
-/// A bound is not normalised by the others, since it would then say nothing.
+/// A bound is not normalised by the others, since it would then say nothing. Without them, some of its
+/// types cannot be, so only those that hold an `impl Trait` are touched.
 fn reveal_in_bounds(bounds: &mut [Bound], decls: &Decls) {
-    for bound in bounds {
-        bound.predicate = bound.predicate.map(|ty| Solver::new(decls, &[]).normalize(ty));
+    fn reveal(ty: Ty, solver: &Solver) -> Ty {
+        let mut is_veiled = false;
+        ty.walk(&mut |part| is_veiled |= matches!(part.kind(), TyKind::Opaque(..)));
+        match ty.kind() {
+            _ if !is_veiled => ty,
+            TyKind::Opaque(..) | TyKind::Assoc(..) => solver.normalize(ty),
+            _ => ty.map_children(|child| reveal(child, solver)),
+        }
     }
+    let solver = Solver::new(decls, &[]);
+    bounds.iter_mut().for_each(|it| it.predicate = it.predicate.map(|ty| reveal(ty, &solver)));
 }
 
 /// Frees each real type of the other `impl Trait` types, those that it holds first.

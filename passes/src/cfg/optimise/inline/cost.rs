@@ -7,6 +7,7 @@ use std::fmt;
 
 use vx_ir::cfg::{BlockId, Body, Program, Rvalue, Statement, Terminator};
 use vx_ir::decls::{Decls, FnId, Linkage, Owner};
+use vx_ir::interpret::replaced_functions;
 use vx_ir::layout::Layouts;
 use vx_ir::ty::Ty;
 use vx_ir::{EntitySet, SecondaryMap};
@@ -42,6 +43,7 @@ pub struct Judge<'a> {
     /// How often each function that has a body is named.
     uses: SecondaryMap<FnId, Option<u32>>,
     weights: SecondaryMap<FnId, Option<Weight>>,
+    replaced: Vec<FnId>,
 }
 
 enum Reason {
@@ -58,7 +60,13 @@ impl<'a> Judge<'a> {
         {
             uses[callee.function] = uses[callee.function].map(|count: u32| count + 1);
         }
-        Judge { decls, config, uses, weights: SecondaryMap::new() }
+        Judge {
+            decls,
+            config,
+            uses,
+            weights: SecondaryMap::new(),
+            replaced: replaced_functions(decls).collect(),
+        }
     }
 
     pub fn weigh(&self, body: &Body) -> Weight {
@@ -128,6 +136,9 @@ impl<'a> Judge<'a> {
                 return Reason::Fixed("it is part of the firmware's runtime");
             }
             _ if self.decls.is_cold(callee) => return Reason::Fixed("it seldom runs"),
+            _ if self.replaced.contains(&callee) => {
+                return Reason::Fixed("the interpreters replace it");
+            }
             _ if weight.has_large_variable => return Reason::Fixed("it has a large variable"),
             _ if growth > MAX_GROWTH => return Reason::Fixed("the caller has grown too much"),
             _ if weight.statements > MAX_STATEMENTS => return Reason::Fixed("it is too long"),
