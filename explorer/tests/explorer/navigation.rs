@@ -185,7 +185,7 @@ fn no_keys_break_it_even_on_an_empty_page() {
     for mut user in [User::exploring(), User::reading(&["", "one", "", "漢\ntwo"])] {
         for round in 0..100 {
             let (width, height) = [(4, 3), (80, 12), (160, 14)][random.usize(..3)];
-user.resizes(width, height);
+            user.resizes(width, height);
             let at = mouse(
                 MouseEventKind::Down(MouseButton::Left),
                 random.u16(..170),
