@@ -1,6 +1,7 @@
 //! Times vxc against rustc on one generated program, written in both languages.
 
 mod explorer;
+mod firmware;
 mod library;
 mod measure;
 mod picture;

@@ -31,6 +31,8 @@ pub enum Suite {
     Programs,
     /// Tensor operations against OpenBLAS and NumPy
     Tensors,
+    /// The size of firmware, against `clang -Oz`
+    Firmware,
     /// `vx-explore`'s first frame, its answer to a key, and its memory
     Explorer,
 }
@@ -87,6 +89,7 @@ impl Bench {
             Suite::Interpreter => self.interpreter(),
             Suite::Library => self.library(),
             Suite::Programs => self.programs(),
+            Suite::Firmware => self.firmware(),
             Suite::Tensors => crate::tensors::compare(self),
         }
     }

@@ -10,6 +10,7 @@ mod damage;
 mod debugging;
 mod determinism;
 mod experiments;
+mod firmware;
 mod following;
 mod generated;
 mod graphs;
@@ -32,6 +33,7 @@ mod reference;
 mod refused;
 mod reporting;
 mod resuming;
+mod rewrite;
 mod round_trip;
 mod run;
 mod same_assembly;
@@ -56,6 +58,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     debugging::tests,
     determinism::tests,
     experiments::tests,
+    firmware::tests,
     following::tests,
     generated::tests,
     graphs::tests,
@@ -77,6 +80,7 @@ const KINDS: &[fn() -> Vec<Trial>] = &[
     refused::tests,
     reporting::tests,
     resuming::tests,
+    rewrite::tests,
     round_trip::tests,
     run::tests,
     same_assembly::tests,
