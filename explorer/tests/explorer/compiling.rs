@@ -86,9 +86,8 @@ fn the_loans_in_force_are_shown_even_in_a_program_that_they_refuse() {
 
 #[test]
 fn firmware_is_followed_to_thumb_assembly() {
-    let options = BuildOptions { target: "cortex-m7".parse().ok(), ..BuildOptions::default() };
-    let request = options.request_from_source().expect("the options are valid");
-    Session::new(COUNT, request).types("G").sees("Assembly after asm").sees("bx");
+    let (_folder, mut user) = explore(COUNT, &["--target=cortex-m7"]);
+    user.goes_to("asm").sees("bx");
 }
 
 #[test]

@@ -128,8 +128,8 @@ fn counterexample(rule: &Rule, types: Types, values: fn(Prim) -> Vec<Scalar>) ->
 struct Bytes<'a> {
     types: Types,
     variables: &'a [Variable],
-    /// `None` if the operation can trap for that second operand.
-    tables: FxHashMap<(Term, u8), Option<[u8; 256]>>,
+    /// By the second operand and then the first. `None` where the operation traps.
+    tables: FxHashMap<Term, Vec<[Option<u8>; 256]>>,
 }
 
 impl Bytes<'_> {
@@ -141,21 +141,29 @@ impl Bytes<'_> {
                 constant.map_or_else(|| from_fn(|it| it as u8), |it| [it.bits() as u8; 256]),
             );
         }
+        if let Pattern::Known(..) = pattern {
+            return None;
+        }
         let (term, operands) = pattern.open(ty, self.types);
-        let ([a, b], 8) = (operands, term.operand_ty.bits()) else { return None };
-        let (a, b) =
-            (self.row(a, term.operand_ty, constants)?, self.row(b, term.operand_ty, constants)?);
-        (b == [b[0]; 256]).then_some(())?;
-        let table = self.tables.entry((term, b[0])).or_insert_with(|| {
-            let value = |a| term.evaluate(|at| Some(term.operand_ty.wrap([a, b[0].into()][at])));
-            (0..256)
-                .map(|a| Some(value(a)?.bits() as u8))
-                .collect::<Option<Vec<_>>>()?
-                .try_into()
-                .ok()
+        if let (Op::Constant(value), ..=8) = (term.op, ty.bits()) {
+            return Some([value.bits() as u8; 256]);
+        }
+        if term.operand_ty.bits() > 8 || term.ty.bits() > 8 || !(1..=2).contains(&operands.len()) {
+            return None;
+        }
+        let a = self.row(&operands[0], term.operand_ty, constants)?;
+        let b = operands
+            .get(1)
+            .map_or(Some([0; 256]), |it| self.row(it, term.operand_ty, constants))?;
+        let table = self.tables.entry(term).or_insert_with(|| {
+            let value = |pair: [u128; 2]| term.evaluate(|at| Some(term.operand_ty.wrap(pair[at])));
+            (0..256).map(|b| from_fn(|a| Some(value([a as u128, b])?.bits() as u8))).collect()
         });
-        let table = table.as_ref()?;
-        Some(a.map(|it| table[usize::from(it)]))
+        let mut row = [0; 256];
+        for at in 0..256 {
+            row[at] = table[usize::from(b[at])][usize::from(a[at])]?;
+        }
+        Some(row)
     }
 }
 
