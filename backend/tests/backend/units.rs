@@ -42,7 +42,7 @@ fn units_share_a_global_and_each_inlines_a_small_function() {
     assert_eq!(program.statuses(), [0, 0]);
     let (dumps, objects) = program.dumps(&config(2), &Filter::default());
     assert_eq!(objects.len(), 3);
-    assert!(dumps.chunks(5).all(|unit| unit[2].contains("bump") && !unit[3].contains("bump")));
+    assert!(dumps.chunks(dumps.len() / 3).all(|unit| unit[2].contains("bump") && !unit[3].contains("bump")));
     assert!(objects == program.objects(2).expect("it compiles"), "printing changed the objects");
 }
 
@@ -124,5 +124,6 @@ fn an_excerpt_does_not_change_with_the_code_around_it() {
     let alone = dumps(0);
     assert_eq!(alone, dumps(2));
     assert!(alone.iter().all(|dump| dump.contains("main::f0") && dump.contains("text #0")));
-    assert!(alone[4].contains(".LCPI_0:"), "{}", alone[4]);
+    let assembly = alone.last().expect("each pass has a dump");
+    assert!(assembly.contains(".LCPI_0:"), "{assembly}");
 }
