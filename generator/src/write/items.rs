@@ -17,7 +17,7 @@ impl Writer {
             let ty = self.new_type();
             self.favourites.push(ty);
         }
-        let element = self.choose(&self.favourites[..2].to_vec());
+        let element = self.favourites[self.random.usize(..2)].clone();
         let sequence = match self.has_heap && self.chance(60) {
             true => Ty::Vec(element.into()),
             false => Ty::Array(element.into(), self.random.u32(2..=6)),
