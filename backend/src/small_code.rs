@@ -1,7 +1,7 @@
 //! What `-Os` asks of LLVM.
 
 use inkwell::attributes::{Attribute, AttributeLoc};
-use inkwell::module::Module;
+use inkwell::module::{Linkage, Module};
 use inkwell::passes::PassBuilderOptions;
 
 use crate::target::Target;
@@ -27,6 +27,13 @@ pub(crate) fn optimise(module: &Module, target: &Target) {
     options.set_loop_interleaving(false);
     options.set_loop_vectorization(false);
     options.set_merge_functions(true);
-    let pipeline = "default<Oz>";
+
+    // If the start-up code were told the status that `main` gives, it could no longer just jump there.
+    let main = module.get_function("main::main").filter(|it| it.get_linkage() == Linkage::External);
+    main.inspect(|it| it.set_linkage(Linkage::WeakODR));
+    // The first round removes checks, and with them calls that kept a parameter from being constant.
+    let pipeline = "default<Oz>,default<Oz>";
     module.run_passes(pipeline, &target.machine(), options).expect("LLVM has this pipeline");
+    let main = main.and_then(|_| module.get_function("main::main"));
+    main.inspect(|it| it.set_linkage(Linkage::External));
 }

@@ -31,6 +31,10 @@ pub enum Suite {
     Programs,
     /// Tensor operations against OpenBLAS and NumPy
     Tensors,
+    /// The size of firmware, against `clang -Oz`
+    Firmware,
+    /// `vx-explore`'s first frame, its answer to a key, and its memory
+    Explorer,
 }
 
 /// Vx integers wrap, and vxc copies no library debug information into an executable.
@@ -80,10 +84,12 @@ impl Bench {
             Suite::Debug => self.debug(),
             Suite::Optimized => self.optimized(),
             Suite::Jobs => self.jobs(),
+            Suite::Explorer => self.explorer(),
             Suite::Hello => self.hello(),
             Suite::Interpreter => self.interpreter(),
             Suite::Library => self.library(),
             Suite::Programs => self.programs(),
+            Suite::Firmware => self.firmware(),
             Suite::Tensors => crate::tensors::compare(self),
         }
     }

@@ -26,6 +26,10 @@ pub struct BuildOptions {
     #[arg(value_parser = PossibleValuesParser::new(Target::NAMES).try_map(|it| it.parse::<Target>()))]
     pub target: Option<Target>,
 
+    /// Add line tables for a debugger, and at -O0 the variables too
+    #[arg(short = 'g')]
+    pub debug_info: bool,
+
     /// Use this many threads; the result is the same for any number [default: all cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -34,7 +38,7 @@ pub struct BuildOptions {
     #[arg(long, value_name = "NAME")]
     pub cpu: Option<String>,
 
-    /// Let a chain of `@` on floats be bracketed in the cheapest way, which changes its rounding
+    /// Let arithmetic on floats, and chains of `@`, be rearranged as if on real numbers
     #[arg(long)]
     pub fast_math: bool,
 
@@ -167,6 +171,7 @@ impl BuildOptions {
             cpu: self.cpu.clone().or(recorded.cpu.clone()),
             machine: self.machine.clone().or(recorded.machine.clone()),
             host: self.host.clone().or(recorded.host.clone()),
+            debug_info: self.debug_info || recorded.debug_info,
             fast_math: self.fast_math || recorded.fast_math,
             gpu: self.gpu.clone().or(recorded.gpu.clone()),
             flags: [&recorded.flags[..], &self.flags].concat(),
@@ -190,6 +195,7 @@ impl BuildOptions {
             cpu: self.cpu.clone(),
             gpu: self.gpu.clone(),
             fast_math: self.fast_math,
+            debug_info: self.debug_info,
             trusts_indices: self.trusts_indices(),
             packages: self.package.clone(),
             library_folders: self.std_path.clone(),
@@ -236,6 +242,26 @@ impl BuildOptions {
             == Some(&Flag::NoBoundsChecks)
     }
 
+    /// All of them, as a command line would give them.
+    pub fn command_line(&self) -> Vec<OsString> {
+        let packages = self.package.iter().map(|(name, it)| (format!("--package={name}="), it));
+        let library = self.std_path.iter().map(|it| ("--std-path=".into(), it));
+        let machines = [("--machine=", &self.machine), ("--host=", &self.host)];
+        let machines =
+            machines.into_iter().filter_map(|(option, it)| Some((option.into(), it.as_ref()?)));
+        let with_path = |(option, path): (String, &PathBuf)| {
+            OsString::from_iter([option.as_ref(), path.as_os_str()])
+        };
+        // With no level given, a dump's own holds.
+        let mut words: Vec<String> = self.words();
+        words.retain(|word| self.opt_level.is_some() || !word.starts_with("-O"));
+        words.extend(memory_options(self.memory.regions()));
+        words.extend(self.jobs.map(|jobs| format!("-j{jobs}")));
+        words.extend(self.verify_each.then(|| "--verify-each".into()));
+        let paths = packages.chain(library).chain(machines).map(with_path);
+        words.into_iter().map(OsString::from).chain(paths).collect()
+    }
+
     /// Those that can change what is built, as a command line would give them.
     fn words(&self) -> Vec<String> {
         let disabled = Some(&self.disable_pass).filter(|names| !names.is_empty());
@@ -243,6 +269,7 @@ impl BuildOptions {
             Some(self.level().config().level_option()),
             self.target.filter(|it| it.is_firmware()).map(|it| format!("--target={it}")),
             self.cpu.as_ref().map(|cpu| format!("--cpu={cpu}")),
+            self.debug_info.then(|| "-g".into()),
             self.fast_math.then(|| "--fast-math".into()),
             self.gpu.as_ref().map(|gpu| format!("--gpu={gpu}")),
             self.trusts_indices().then(|| "-fno-bounds-checks".into()),
