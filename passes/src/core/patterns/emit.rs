@@ -3,7 +3,7 @@
 use vx_ir::core::{Arm, Expr, ExprId, ExprKind, Join, LabelId, LocalId, Pat, PatKind};
 use vx_ir::prim::{BinaryOp, Constant, LogicOp, Prim, Scalar};
 use vx_ir::tree::Builder;
-use vx_ir::ty::Ty;
+use vx_ir::ty::{Mutability, Ty};
 use vx_ir::{Lang, PrimaryMap, Symbol};
 
 use super::decision::{Decision, DecisionTree, NodeId, Test};
@@ -63,16 +63,24 @@ impl Reader<'_, '_> {
     /// only once it holds, since binding may move a part that a later arm needs.
     fn guard(&mut self, row: RowId, guard: ExprId) -> ExprId {
         let copy = self.ir.duplicate(guard);
-        let mut mentions = Vec::new();
-        self.ir.walk(copy, &mut |id, expr| {
-            if let ExprKind::Local(local) = expr.kind {
-                mentions.push((id, local));
-            }
+        let (mut mentions, mut targets) = (Vec::new(), Vec::new());
+        self.ir.walk(copy, &mut |id, expr| match expr.kind {
+            ExprKind::Local(local) => mentions.push((id, local)),
+            ExprKind::Deref(reference) => targets.push((id, reference)),
+            _ => {}
         });
         for (id, local) in mentions {
             if let Some(value) = self.value(row, local) {
                 let value = self.ir.take(value);
                 self.ir.replace(id, value);
+            }
+        }
+        // `*x == *x` must not take a `&mut` of the same part twice.
+        for (id, reference) in targets {
+            if let ExprKind::Borrow(Mutability::Mut, place) = self.ir[reference].kind {
+                self.ir.take(reference);
+                let place = self.ir.take(place);
+                self.ir.replace(id, place);
             }
         }
         copy
