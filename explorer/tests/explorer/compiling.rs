@@ -85,15 +85,12 @@ fn the_loans_in_force_are_shown_even_in_a_program_that_they_refuse() {
 }
 
 #[test]
-<<<<<<< HEAD
-=======
 fn firmware_is_followed_to_thumb_assembly() {
     let (_folder, mut user) = explore(COUNT, &["--target=cortex-m7"]);
     user.goes_to("asm").sees("bx");
 }
 
 #[test]
->>>>>>> follow
 fn a_type_error_opens_at_infer_with_the_earlier_passes_to_browse() {
     let (_folder, mut user) = explore("fn main() -> i32 { true }", &[]);
     assert_eq!(user.sees("error[E").sees("prog.vx:1:20").pass(), "infer");
