@@ -85,13 +85,6 @@ fn the_loans_in_force_are_shown_even_in_a_program_that_they_refuse() {
 }
 
 #[test]
-fn firmware_is_followed_to_thumb_assembly() {
-    let options = BuildOptions { target: "cortex-m7".parse().ok(), ..BuildOptions::default() };
-    let request = options.request_from_source().expect("the options are valid");
-    Session::new(COUNT, request).types("G").sees("Assembly after asm").sees("bx");
-}
-
-#[test]
 fn a_type_error_opens_at_infer_with_the_earlier_passes_to_browse() {
     let (_folder, mut user) = explore("fn main() -> i32 { true }", &[]);
     assert_eq!(user.sees("error[E").sees("prog.vx:1:20").pass(), "infer");

@@ -43,7 +43,7 @@ pub fn diagnostics(request: &Request, outcome: &Outcome) -> Result<(), Stop> {
         None => Ok(()),
         Some(None) => to_stdout(&json::record(outcome)),
         Some(Some(path)) => spare_sources(path, &outcome.sources)
-            .and_then(|()| write_file(path, &json::record(outcome))),
+            .and_then(|()| write_file(path, json::record(outcome))),
     }
 }
 
