@@ -42,7 +42,11 @@ fn units_share_a_global_and_each_inlines_a_small_function() {
     assert_eq!(program.statuses(), [0, 0]);
     let (dumps, objects) = program.dumps(&config(2), &Filter::default());
     assert_eq!(objects.len(), 3);
-    assert!(dumps.chunks(dumps.len() / 3).all(|unit| unit[2].contains("bump") && !unit[3].contains("bump")));
+    assert!(
+        dumps
+            .chunks(dumps.len() / 3)
+            .all(|unit| unit[2].contains("bump") && !unit[3].contains("bump"))
+    );
     assert!(objects == program.objects(2).expect("it compiles"), "printing changed the objects");
 }
 
