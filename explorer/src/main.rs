@@ -31,7 +31,24 @@ struct Cli {
     build: BuildOptions,
 }
 
+/// A build wants speed from the allocator. The explorer stays open, so it gives memory back at once, and takes
+/// no huge pages. On a large program that is over 100 MB less.
+#[allow(unsafe_code, reason = "the allocator's options are only in its C interface")]
+fn prefer_little_memory() {
+    /// Its place in `mi_option_e`.
+    const PURGE_DELAY: libc::c_int = 15;
+    unsafe extern "C" {
+        fn mi_option_set(option: libc::c_int, value: libc::c_long);
+    }
+    // SAFETY: both only set a flag, and no other thread has started.
+    unsafe {
+        mi_option_set(PURGE_DELAY, 0);
+        libc::prctl(libc::PR_SET_THP_DISABLE, 1 as libc::c_ulong, 0_u64, 0_u64, 0_u64);
+    }
+}
+
 fn main() {
+    prefer_little_memory();
     let cli = Cli::parse_from(vxc::arguments());
     let settings =
         Settings { file: cli.file, build: cli.build, args: cli.args, shows_library: false };

@@ -11,7 +11,11 @@ use crate::support::has_extension;
 /// A request to compile a source or a dump, with a result that is the same on any machine.
 pub fn pinned(path: &Path) -> Request {
     // A source has no first line that says what it is for, so its `// flags:` do.
-    let stated = has_extension(path, "vx").then(|| Program::at(path).options()).unwrap_or_default();
+    let stated = if has_extension(path, "vx") {
+        Program::at(path).options()
+    } else {
+        BuildOptions::default()
+    };
     let BuildOptions { target, opt_level, .. } = stated;
     let options = BuildOptions { target, opt_level, verify_each: true, ..BuildOptions::default() };
     let request =
