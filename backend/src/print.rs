@@ -130,7 +130,8 @@ impl Unit<'_> {
                 lines_of(text.trim_end())
                     .into_iter()
                     .for_each(|(line, trails)| item.push_line(&line, trails));
-                let words = WORD.find_iter(item.text()).map(|word| word.as_str().trim_matches('"'));
+                // The listing has lost the numbers in the labels of constants.
+                let words = WORD.find_iter(text).map(|word| word.as_str().trim_matches('"'));
                 let mentioned = words.filter(|word| !functions.contains(word));
                 let mentioned: Vec<_> =
                     mentioned.filter_map(|word| unprinted.get_key_value(word)).collect();
