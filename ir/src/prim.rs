@@ -343,6 +343,7 @@ impl BinaryOp {
         }
     }
 
+    #[inline(always)]
     fn compare(self, ty: Prim, a: Scalar, b: Scalar) -> bool {
         use std::cmp::Ordering::*;
         let order = match ty {
@@ -375,6 +376,7 @@ impl BinaryOp {
 
 /// `value as to`. Integers truncate or extend by the source's sign; a float saturates, and NaN
 /// gives 0.
+#[inline(always)]
 pub fn cast(value: Scalar, from: Prim, to: Prim) -> Result<Scalar, Trap> {
     let (signed, unsigned) = (value.signed(from), value.bits());
     Ok(match (from.is_float(), to.is_float()) {

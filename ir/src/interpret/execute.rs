@@ -44,12 +44,18 @@ impl Frame<'_> {
                     Prim::I32 => self.binary(to, op, Prim::I32, a, b)?,
                     Prim::I64 => self.binary(to, op, Prim::I64, a, b)?,
                     Prim::U64 => self.binary(to, op, Prim::U64, a, b)?,
+                    Prim::F32 => self.binary(to, op, Prim::F32, a, b)?,
                     Prim::F64 => self.binary(to, op, Prim::F64, a, b)?,
                     _ => self.binary(to, op, ty, a, b)?,
                 },
-                Op::Cast { to, from, ty, a } => {
-                    self.set(to, ty, prim::cast(self.get(a, from)?, from, ty)?);
-                }
+                // Each check of an index has some of these.
+                Op::Cast { to, from, ty, a } => match (from, ty) {
+                    (Prim::I32, Prim::I64) => self.cast(to, Prim::I32, Prim::I64, a)?,
+                    (Prim::I32, Prim::U64) => self.cast(to, Prim::I32, Prim::U64, a)?,
+                    (Prim::I64, Prim::U64) => self.cast(to, Prim::I64, Prim::U64, a)?,
+                    (Prim::I32, Prim::U32) => self.cast(to, Prim::I32, Prim::U32, a)?,
+                    _ => self.cast(to, from, ty, a)?,
+                },
                 Op::Variant { to, pattern, ref tag } => match self.get(pattern, tag.patterns.ty) {
                     Ok(it) => {
                         self.set(to, Prim::U32, Prim::U32.wrap(tag.variant(it).as_u32().into()))
@@ -108,6 +114,12 @@ impl Frame<'_> {
                 Op::Call(ref call) => return Ok(call),
             }
         }
+    }
+
+    #[inline(always)]
+    fn cast(&mut self, to: Slot, from: Prim, ty: Prim, a: Slot) -> Result<(), Halt> {
+        self.set(to, ty, prim::cast(self.get(a, from)?, from, ty)?);
+        Ok(())
     }
 
     #[inline(always)]
