@@ -93,8 +93,9 @@ pub fn in_rust(programs: &[Program], dir: &Path) -> Result<Vec<Outcome>> {
     fs::write(&source, main)?;
 
     let mut rustc = Command::new("rustc");
-    // As in Vx: arithmetic wraps, and nothing is dropped after a panic.
-    rustc.args(["--edition=2024", "-Coverflow-checks=off", "-Cpanic=abort", "--cap-lints=allow"]);
+    // As in Vx: arithmetic wraps, and nothing is dropped after a panic. From edition 2024 on, the
+    // temporaries of a block's value are dropped before the end of their statement.
+    rustc.args(["--edition=2021", "-Coverflow-checks=off", "-Cpanic=abort", "--cap-lints=allow"]);
     let built =
         rustc.arg(source).arg("-o").arg(&executable).output().context("cannot start rustc")?;
     let errors = String::from_utf8_lossy(&built.stderr);
